@@ -1,0 +1,14 @@
+rule fetch:
+    """Download what the cache lacks. The cache is no output, so a failed rerun cannot lose it."""
+    localrule: True
+    output:
+        done=temp(f"{WORK}/fetched"),
+    log:
+        f"{OUT}/logs/fetch.log",
+    conda:
+        "../envs/crosscohort.yaml"
+    params:
+        task=PLAN.fetch(),
+        key=PLAN.key(PLAN.fetch()),
+    script:
+        "../scripts/step.py"

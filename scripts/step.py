@@ -1,0 +1,3 @@
+from crosscohort.steps.job import run
+
+run(snakemake)

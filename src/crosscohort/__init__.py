@@ -1,0 +1,1 @@
+"""Find the genes that differ in a disease across expression studies."""

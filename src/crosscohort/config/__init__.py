@@ -1,0 +1,1 @@
+"""The config as typed objects, its loader and its reference page."""

@@ -1,0 +1,1 @@
+"""Ways to put the studies' samples into one matrix."""

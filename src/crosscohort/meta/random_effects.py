@@ -1,0 +1,79 @@
+"""Random effects, with the between-study variance learnt across genes.
+
+A few studies cannot estimate one gene's tau², but thousands of genes can estimate its
+distribution. Given tau², the pooled mean is independent of the residuals, and the posterior of
+tau² rests on the residuals alone; so averaging the test over that posterior keeps it valid.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crosscohort.meta.effects import knapp_hartung, pool_weighted
+from crosscohort.meta.summaries import Combined, Summaries
+from crosscohort.stats.arrays import Floats, zero_filled
+from crosscohort.stats.mixture import NormalMixture
+
+FEWEST_GENES = 10
+_GRID_POINTS = 30
+_EM_STEPS = 200
+_ROOT_8 = np.sqrt(8)
+
+
+def random_effects(studies: Summaries) -> Combined:
+    """Test whether a gene's effect, averaged over the population of studies, is zero."""
+    if studies.genes.height < FEWEST_GENES:
+        return replace(
+            knapp_hartung(studies.plain_effect, studies.plain_se**2),
+            note=f"Fewer than {FEWEST_GENES} genes cannot share information, so each was pooled "
+            "alone: unmoderated g, REML and the modified Knapp-Hartung test.",
+        )
+    # Hedges and Olkin's transform. Without it a few huge effects would widen every gene's tau.
+    g = studies.effect
+    mean, tau2 = posterior(_ROOT_8 * np.arcsinh(g / _ROOT_8), studies.se**2 / (1 + g**2 / 8))
+    estimate = mean.mean()
+
+    def details() -> dict[str, Floats]:
+        new_study = replace(mean, variances=mean.variances + tau2[:, None])
+        bounds = map(_to_g, (*mean.interval(), *new_study.interval()))
+        se = mean.sd() * np.cosh(estimate / _ROOT_8)
+        return {
+            "se": se,
+            **dict(zip(("ci_low", "ci_high", "pi_low", "pi_high"), bounds, strict=True)),
+        }
+
+    return Combined(mean.log_two_sided(), np.sign(estimate), _to_g(estimate), details)
+
+
+def posterior(effect: Floats, variance: Floats) -> tuple[NormalMixture, Floats]:
+    """Each gene's mean effect as a mixture over a grid of tau², and that grid.
+
+    Arrays are studies by genes, on a scale where the variance does not depend on the effect.
+    """
+    smallest = np.sqrt(np.nanmin(variance)) / 8
+    largest = max(4 * np.nanmax(np.abs(effect)), 80 * smallest)
+    grid = np.append(0.0, np.geomspace(smallest, largest, _GRID_POINTS - 1)) ** 2
+
+    absent = np.isnan(effect)
+    effect, variance = zero_filled(effect), np.where(absent, np.inf, variance)
+    means, variances, log_likelihood = np.empty((3, grid.size, effect.shape[1]))
+    for j, tau2 in enumerate(grid):
+        fit = pool_weighted(effect, 1 / (variance + tau2))
+        means[j], variances[j] = fit.mean, fit.variance
+        log_weights = np.log(fit.weights + absent).sum(axis=0)
+        log_likelihood[j] = (log_weights + np.log(fit.variance) - fit.q) / 2
+    log_likelihood -= log_likelihood.max(axis=0)
+
+    # The floor changes no sum, and keeps slow subnormal numbers out of the loop.
+    likelihood = np.exp(np.maximum(log_likelihood, -300))
+    prior = np.full(grid.size, 1 / grid.size)
+    for _ in range(_EM_STEPS):
+        # One pseudo-gene, spread over the grid, keeps a large tau possible.
+        genes = prior * (likelihood @ (1 / (prior @ likelihood))) + 1 / grid.size
+        prior = genes / genes.sum()
+    log_weight = log_likelihood + np.log(prior)[:, None] - np.log(prior @ likelihood)
+    return NormalMixture(log_weight, means, variances), grid
+
+
+def _to_g(stabilised: Floats) -> Floats:
+    return np.asarray(_ROOT_8 * np.sinh(stabilised / _ROOT_8))

@@ -1,0 +1,1 @@
+"""What the Snakefile needs: each job's files and task. Imports stay light."""

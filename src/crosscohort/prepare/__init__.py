@@ -1,0 +1,1 @@
+"""From a file's content to a study: labels, scale and genes."""

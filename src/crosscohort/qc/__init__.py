@@ -1,0 +1,1 @@
+"""Checks of arrays and of repeated samples."""

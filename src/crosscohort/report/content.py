@@ -1,0 +1,135 @@
+"""What a finished analysis has to say, for the page and for the terminal."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from crosscohort.appraise.findings import findings, sized
+from crosscohort.appraise.influence import doubts
+from crosscohort.config.model import Config
+from crosscohort.de import methods as de
+from crosscohort.merge import methods as merge
+from crosscohort.meta import methods as meta
+from crosscohort.meta.summaries import Summaries
+from crosscohort.method import Choice, Method
+from crosscohort.record import MergeRecord, StudyRecord
+from crosscohort.study import Note
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One test's table and the findings in it."""
+
+    choice: Choice
+    method: Method
+    file: str
+    table: pl.DataFrame
+    found: pl.DataFrame
+    merge: MergeRecord | None = None
+
+    @property
+    def name(self) -> str:
+        options = ", ".join(f"{key} = {value}" for key, value in self.choice.options.items())
+        name = f"{self.choice.name} ({options})" if options else self.choice.name
+        return f"merged by {name}" if self.merge else name
+
+    @property
+    def tested(self) -> int:
+        return self.table["p"].count()
+
+    @property
+    def up(self) -> int:
+        return int((self.found["direction"] == "up").sum())
+
+    @property
+    def notes(self) -> list[str]:
+        own = self.table["note"].drop_nulls().unique().to_list() if "note" in self.table else []
+        return [*own, *(note.text for note in (self.merge.notes if self.merge else []))]
+
+
+@dataclass(frozen=True)
+class Results:
+    """The lists of tables are in the order of the config's studies or methods."""
+
+    config: Config
+    records: list[StudyRecord]
+    tests: dict[str, pl.DataFrame]
+    summaries: Summaries
+    arrays: list[pl.DataFrame]
+    meta: list[pl.DataFrame]
+    merged: list[pl.DataFrame]
+    merges: list[MergeRecord]
+    influence: pl.DataFrame | None
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """The combined tests, headline first. Without any, each study's own test."""
+        config = self.config
+        combined = [
+            self._answer(choice, meta.METHODS[choice.name], f"meta/{choice.name}.tsv", table)
+            for choice, table in zip(config.meta.methods, self.meta, strict=False)
+        ] + [
+            self._answer(c, merge.METHODS[c.name], f"merge/{c.name}/de.tsv", table, record)
+            for c, table, record in zip(
+                config.merge.methods, self.merged, self.merges, strict=False
+            )
+        ]
+        test = de.METHODS[config.de.method.name]
+        return combined or [
+            self._answer(Choice(name), test, f"studies/{name}/de.tsv", table)
+            for name, table in self.tests.items()
+        ]
+
+    @cached_property
+    def notes(self) -> dict[str, list[Note]]:
+        """All that is to be said of each study."""
+        found = self.answers[0].found.height
+        against = {} if self.influence is None else doubts(self.influence, found)
+        return {r.name: against.get(r.name, []) + r.notes + self._unit(r) for r in self.records}
+
+    @property
+    def doubts(self) -> list[tuple[str, str]]:
+        return [(name, n.text) for name, notes in self.notes.items() for n in notes if n.doubt]
+
+    @cached_property
+    def only_replicated(self) -> pl.DataFrame:
+        """Huge effects of unequal size can escape the headline test, yet replicate."""
+        headline = self.answers[0].found
+        for answer in self.answers[1:]:
+            if answer.choice.name == "replicated":
+                return answer.found.join(headline, on="gene", how="anti", maintain_order="left")
+        return headline.clear()
+
+    @property
+    def thresholds(self) -> str:
+        limits = self.config.significance
+        parts = [f"FDR {limits.fdr:g}"]
+        parts += [f"|effect| of {limits.min_effect:g} or more"] if limits.min_effect else []
+        parts += [f"|log2fc| of {limits.min_log2fc:g} or more"] if limits.min_log2fc else []
+        parts += [f"{limits.min_studies} studies or more"] if limits.min_studies > 2 else []
+        return ", ".join(parts)
+
+    def _answer(
+        self,
+        choice: Choice,
+        method: Method,
+        file: str,
+        table: pl.DataFrame,
+        record: MergeRecord | None = None,
+    ) -> Answer:
+        table = sized(table, self.summaries).with_columns(label=pl.coalesce("symbol", "gene"))
+        if "direction" not in table:
+            rising = pl.coalesce("effect", "log2fc") >= 0
+            table = table.with_columns(
+                direction=pl.when(rising).then(pl.lit("up")).otherwise(pl.lit("down"))
+            )
+        return Answer(
+            choice, method, file, table, findings(table, self.config.significance), record
+        )
+
+    def _unit(self, record: StudyRecord) -> list[Note]:
+        if record.scale != "zscore" or not self.config.significance.min_log2fc:
+            return []
+        text = "It has no fold changes, so `min_log2fc` is judged without it, and no merged gene passes."
+        return [Note(text, doubt=True)]

@@ -1,0 +1,59 @@
+"""The look that all figures share, and how one gets into the page."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+UP = CASE = "#D55E00"
+DOWN = CONTROL = "#0072B2"
+MUTED = "#B4B9BF"
+INK = "#1D2329"
+PALETTE = (DOWN, UP, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C", "#B5A800")
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()
+        mpl.rcParams.update(
+            {
+                "font.size": 9,
+                "axes.titlesize": 10,
+                "axes.titley": 1.0,  # a fixed height spares a costly search for a free one
+                "axes.spines.top": False,
+                "axes.spines.right": False,
+                "legend.frameon": False,
+                "svg.fonttype": "none",
+                "svg.hashsalt": "crosscohort",
+                "text.parse_math": False,  # a $ in a study's text is just a $
+            }
+        )
+        # The browser draws the text, with its own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def image(figure: Figure) -> str:
+    """The figure as a data URI. As an image, an SVG can run nothing and load nothing."""
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def key(label: str, colour: str, marker: str = "o", hollow: bool = False) -> Line2D:
+    """An entry of a legend."""
+    fill = "none" if hollow else colour
+    return Line2D([], [], ls="", marker=marker, color=colour, markerfacecolor=fill, label=label)
+
+
+def label_components(axes: Axes, explained: Sequence[float]) -> None:
+    axes.set(xlabel=f"PC1 ({explained[0]:.0%})", ylabel=f"PC2 ({explained[1]:.0%})")
+    axes.set(xticks=[], yticks=[])

@@ -1,0 +1,95 @@
+"""Figures of genes: the volcano and the forest plots."""
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from crosscohort.meta.summaries import Summaries
+from crosscohort.report.content import Answer
+from crosscohort.report.drawing import DOWN, INK, MUTED, UP, key
+
+_FORESTS_IN_A_ROW = 4
+_Z_95 = 1.959964
+
+
+def volcano(answer: Answer) -> Figure:
+    figure = Figure(figsize=(5.6, 4.6))
+    axes = figure.add_axes((0.11, 0.11, 0.87, 0.81))
+    found = answer.found
+    layers = (
+        (answer.table, MUTED, 2.2),
+        (found.filter(direction="up"), UP, 3.0),
+        (found.filter(direction="down"), DOWN, 3.0),
+    )
+    for table, colour, size in layers:
+        x, y = table["effect"].to_numpy(), -table["log10_p"].to_numpy()
+        axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, rasterized=True)
+    axes.margins(x=0.14)
+    axes.set(xlabel="Effect (Hedges' g)", ylabel="-log10 p")
+    axes.set_ylim(bottom=0)
+    _name_points(axes, found.drop_nulls("effect").head(14))
+    keys = [key("lower in cases", DOWN), key("not a finding", MUTED), key("higher in cases", UP)]
+    figure.legend(handles=keys, loc="upper center", ncols=3, handletextpad=0.1)
+    return figure
+
+
+def _name_points(axes: Axes, genes: pl.DataFrame) -> None:
+    """Label the strongest genes, skipping any whose label would cover another's."""
+    width, height = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())
+    placed: list[tuple[float, float]] = []
+    for label, x, log10_p in genes.select("label", "effect", "log10_p").iter_rows():
+        y = -log10_p
+        if all(abs(x - a) > width / 5 or abs(y - b) > height / 28 for a, b in placed):
+            placed.append((x, y))
+            side, offset = ("left", 4) if x > 0 else ("right", -4)
+            axes.annotate(
+                label[:20],
+                (x, y),
+                (offset, 0),
+                textcoords="offset points",
+                ha=side,
+                va="center",
+                size=8,
+            )
+
+
+def forests(genes: pl.DataFrame, summaries: Summaries) -> Figure:
+    """A panel a gene: each study's effect with its 95% interval, then the pooled effect."""
+    studies, count = summaries.studies, len(summaries.studies)
+    rows = -(-genes.height // _FORESTS_IN_A_ROW)
+    panel, title = 0.17 * (count + 2), 0.62
+    height = rows * (panel + title) + 0.15
+    figure = Figure(figsize=(10.5, height))
+    left = min(0.03 + 0.0072 * max(map(len, [*studies, "pooled"])), 0.3)
+    step = (1 - left) / _FORESTS_IN_A_ROW
+    for index, gene in enumerate(genes.iter_rows(named=True)):
+        row, column = divmod(index, _FORESTS_IN_A_ROW)
+        bottom = 1 - ((row + 1) * (panel + title) - 0.34) / height
+        axes = figure.add_axes((left + column * step, bottom, step - 0.025, panel / height))
+        axes.set(title=gene["label"][:30], ylim=(count + 1, -0.8))
+        axes.axvline(0, color=MUTED, linewidth=0.8)
+        for place in summaries.genes["gene"].eq(gene["gene"]).arg_true():
+            effect, margin = summaries.effect[:, place], _Z_95 * summaries.se[:, place]
+            axes.hlines(range(count), effect - margin, effect + margin, color=INK, linewidth=0.9)
+            axes.plot(effect, range(count), "s", color=INK, markersize=3.5)
+        pooled = _pooled_interval(gene)
+        if pooled:
+            (low, high), y = pooled, count + 0.2
+            colour = UP if gene["effect"] > 0 else DOWN
+            axes.fill([low, gene["effect"], high, gene["effect"]], [y, y - 0.4, y, y + 0.4], colour)
+        labels = [*(name[:36] for name in studies), "pooled" if pooled else ""]
+        axes.set_yticks(*(([*range(count), count + 0.2], labels) if column == 0 else ([], [])))
+        axes.tick_params(axis="y", length=0)
+        axes.locator_params(axis="x", nbins=4)
+        axes.spines["left"].set_visible(False)
+    figure.text((1 + left) / 2, 0.06 / height, "Effect (Hedges' g), with 95% interval", ha="center")
+    return figure
+
+
+def _pooled_interval(gene: dict[str, float]) -> tuple[float, float] | None:
+    if gene.get("ci_low") is not None:
+        return gene["ci_low"], gene["ci_high"]
+    if gene.get("se") is not None:
+        return gene["effect"] - _Z_95 * gene["se"], gene["effect"] + _Z_95 * gene["se"]
+    return None

@@ -1,0 +1,1 @@
+"""Downloads, and one reader for each format."""

@@ -1,0 +1,105 @@
+"""Parse the body of an expression table: an ID, then a number for each sample."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from crosscohort.errors import InputError
+from crosscohort.sources.opening import decode
+from crosscohort.sources.samples import MISSING
+from crosscohort.stats.arrays import Floats
+
+_USUAL_MISSING = ["null", "NULL", "Null", "NA"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`names` has every column, the ID's first; only those at `wanted` are read as numbers."""
+
+    names: Sequence[str]
+    wanted: Sequence[int]
+    separator: str = "\t"
+    decimal_comma: bool = False
+
+
+def read_numbers(blocks: Iterable[bytes], layout: Layout) -> tuple[pl.Series, Floats]:
+    """Row IDs as text, and rows by wanted columns with NaN for a missing value."""
+    frames = [_parse(block, layout) for block in blocks if block and not block.isspace()]
+    ids = pl.concat([pl.Series(dtype=pl.String), *(frame["0"] for frame in frames)])
+    values, end = np.empty((ids.len(), len(layout.wanted))), ids.len()
+    # Each block is let go once copied, so the matrix is never held twice.
+    while frames:
+        part = frames.pop().drop("0").to_numpy()
+        part = np.where(np.isinf(part), np.nan, part) if np.isinf(part).any() else part
+        values[end - len(part) : end] = part
+        end -= len(part)
+    return ids.str.strip_chars().fill_null("").alias("probe"), values
+
+
+def _parse(block: bytes, layout: Layout) -> pl.DataFrame:
+    wanted = ["0", *map(str, layout.wanted)]
+    if not layout.decimal_comma:
+        schema = {str(index): pl.String() for index in range(len(layout.names))}
+        try:
+            frame = pl.read_csv(
+                block,
+                has_header=False,
+                separator=layout.separator,
+                schema=schema | dict.fromkeys(wanted[1:], pl.Float64()),
+                null_values=_USUAL_MISSING,
+            )
+            # A null ID may be a probe called NA, and a null last cell a row cut short.
+            ends = frame.to_series(frame.width - 1)
+            if not frame["0"].has_nulls() and (not ends.has_nulls() or _is_even(block, layout)):
+                return frame[wanted]
+        except pl.exceptions.PolarsError:
+            pass
+    return _parse_as_text(block, layout, wanted)
+
+
+def _is_even(block: bytes, layout: Layout) -> bool:
+    lines = block.count(b"\n") + (not block.endswith(b"\n"))
+    return block.count(layout.separator.encode()) == lines * (len(layout.names) - 1)
+
+
+def _parse_as_text(block: bytes, layout: Layout, wanted: list[str]) -> pl.DataFrame:
+    """Whatever the typed parser balks at: tidy it, or say exactly which cell is at fault."""
+    width, rows = len(layout.names), []
+    for row in csv.reader(decode(block).split("\n"), delimiter=layout.separator):
+        filled = any(cell.strip() for cell in row[1:])
+        if not filled and (len(row) < width or not row[0].strip()):
+            continue  # an empty row, or a remark under the table
+        if len(row) < width or any(cell.strip() for cell in row[width:]):
+            raise InputError(
+                f'row "{row[0]}" has {len(row)} cells, but the header has {width}. '
+                "Mend the row; if it is the last, the file may be incomplete."
+            )
+        rows.append(row[:width])
+    schema = {str(index): pl.String() for index in range(width)}
+    text = pl.DataFrame(rows, schema=schema, orient="row")[wanted]
+    columns = [text["0"]]
+    for column in text.drop("0"):
+        cells = column.str.strip_chars()
+        plain = cells.str.replace("\u2212", "-", literal=True)
+        if layout.decimal_comma:
+            # A point is then a thousands mark or a slip; the swap makes it fail.
+            plain = plain.str.replace_many([",", "."], [".", ","])
+        numbers = plain.cast(pl.Float64, strict=False)
+        bad = (numbers.is_null() & ~cells.str.to_lowercase().is_in(list(MISSING))).arg_true()
+        if bad.len():
+            cell, name = cells[bad[0]], layout.names[int(column.name)]
+            marks = re.fullmatch(r"[-+\d.,'\s]+", cell)
+            fix = (
+                "Use one decimal mark and no thousands marks"
+                if marks
+                else "Mend it or leave it empty"
+            )
+            raise InputError(
+                f'"{cell}" in row "{text["0"][bad[0]]}", column "{name}" is not a number. {fix}.'
+            )
+        columns.append(numbers)
+    return pl.DataFrame(columns)

@@ -1,0 +1,85 @@
+"""What is recorded about the samples of a study."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from crosscohort.errors import InputError, listing, suggestion
+
+# A sample can have several values for one attribute, or none.
+Column = list[tuple[str, ...]]
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", "--", ".", "?"})
+
+
+def loose_name(name: str) -> str:
+    """A column name without its case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def loose_value(value: str) -> str:
+    """A value without its case and spacing. Punctuation stays: ER+ is not ER-."""
+    return " ".join(value.casefold().split())
+
+
+@dataclass(frozen=True)
+class Samples:
+    names: list[str]
+    attributes: dict[str, Column]
+
+    def find(self, name: str) -> list[str]:
+        """The attributes that a name in the config means: one, or one for each channel."""
+        if name in self.attributes and f"{name} (ch2)" not in self.attributes:
+            return [name]
+        exact = loose_name(name)
+        # GEO's and GEOquery's spellings: !Sample_source_name_ch1, disease state:ch1.
+        short = re.sub(r"^sample|ch1$", "", exact).replace("sourcename", "source")
+        for key in (exact, exact.removesuffix("ch1"), short):
+            found = [each for each in self.attributes if loose_name(each) in (key, key + "ch2")]
+            if len([each for each in found if loose_name(each) == key]) > 1:
+                raise InputError(f'"{name}" could mean {listing(found)}. Spell it exactly.')
+            if found:
+                return found
+        return []
+
+    def column(self, name: str, key: str) -> Column:
+        """An attribute's values, over both channels. `key` is the setting that names it."""
+        found = self.find(name)
+        if not found and loose_name(name) in ("sample", "accession", "geoaccession"):
+            return [(sample,) for sample in self.names]
+        if not found:
+            raise InputError(
+                f'its samples have no attribute "{name}".{suggestion(name, self.attributes)} '
+                f"Set `{key}` to one of: {listing(self.attributes, most=30)}."
+            )
+        channels = zip(*(self.attributes[each] for each in found), strict=True)
+        return [tuple(dict.fromkeys(sum(values, ()))) for values in channels]
+
+    def rows_for(self, names: list[str]) -> list[int | None]:
+        """Where each name stands here: matched exactly, else ignoring case and spacing."""
+        exact = {name: row for row, name in enumerate(self.names)}
+        taken = exact.keys() & set(names)
+        loose = {loose_value(name): row for name, row in exact.items() if name not in taken}
+        return [
+            exact[name] if name in exact else loose.pop(loose_value(name), None) for name in names
+        ]
+
+    def take(self, names: list[str]) -> Self:
+        """The named samples. One that is not here gets no values."""
+        rows = self.rows_for(names)
+        return type(self)(
+            names,
+            {
+                key: [() if row is None else column[row] for row in rows]
+                for key, column in self.attributes.items()
+            },
+        )
+
+    def updated(self, other: Self) -> Self:
+        """With the attributes of `other` added. Where both have a value, its value wins."""
+        attributes = dict(self.attributes)
+        spelling = {loose_name(key): key for key in attributes}
+        for key, column in other.take(self.names).attributes.items():
+            key = spelling.get(loose_name(key), key)
+            old = attributes.get(key, column)
+            attributes[key] = [new or kept for new, kept in zip(column, old, strict=True)]
+        return type(self)(self.names, attributes)

@@ -1,0 +1,104 @@
+"""Count each sample once, apply the gene filters, and write every study's tables."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from crosscohort.de.model import check_design
+from crosscohort.de.table import differential, published
+from crosscohort.errors import InputError, concerning, counted, listing
+from crosscohort.prepare.design import NO_PARTNER, complete_pairs
+from crosscohort.prepare.filters import filter_genes
+from crosscohort.prepare.gene_names import resolve
+from crosscohort.qc.duplicates import repeated_samples
+from crosscohort.record import StudyRecord
+from crosscohort.sources.archive import Archive
+from crosscohort.sources.locate import locate_genes
+from crosscohort.steps import store
+from crosscohort.steps.annotation import Annotation
+from crosscohort.steps.job import Files
+from crosscohort.steps.tables import read_arrow, write_tsv
+from crosscohort.steps.tasks import PublishTask
+from crosscohort.study import Note
+
+
+def run(task: PublishTask, inputs: Files, outputs: Files) -> None:
+    records = {
+        record.name: record
+        for path in inputs.all("records")
+        for record in store.read_records(path, StudyRecord)
+    }
+    repeats = repeated_samples(
+        {name: record.included() for name, record in records.items()},
+        {name: record.series for name, record in records.items()},
+    )
+    tables = {}
+    for index, (name, record) in enumerate(records.items()):
+        if repeats[name]:
+            genes, design = inputs.all("genes")[index], inputs.all("designs")[index]
+            _give_up(record, repeats[name], records, design)
+            tables[name] = differential(store.read_study(record, genes, design), task.test)
+        else:
+            tables[name] = read_arrow(inputs.all("tests")[index])
+
+    excluded = _excluded_genes(task, list(tables.values()))
+    for index, (name, record) in enumerate(records.items()):
+        tables[name], notes = filter_genes(tables[name], task.genes, excluded, record.has_level)
+        if not tables[name]["effect"].count():
+            raise InputError(f"{name}: the filters under `genes` leave no gene. Loosen them.")
+        record.notes += notes
+        write_tsv(published(tables[name]), outputs.all("de")[index])
+        write_tsv(record.sample_table(), outputs.all("samples")[index])
+    store.write_tests(tables, outputs["tests"])
+    store.write_records(list(records.values()), outputs["records"])
+
+
+def _give_up(
+    record: StudyRecord,
+    repeats: dict[str, tuple[str, str]],
+    records: dict[str, StudyRecord],
+    design_file: Path,
+) -> None:
+    """Mark the repeated samples as left out, and with them any partner they leave behind."""
+    names, design = store.read_design(design_file)
+    keep = ~np.isin(names, list(repeats))
+    if design.pair is not None:
+        keep = complete_pairs(design.pair, keep)
+    keepers = listing(sorted({study for study, _ in repeats.values()}))
+    shared = f"{counted(len(repeats), 'sample')} with {keepers} ({listing(repeats, 5)})"
+    with concerning(f"{record.name}: it shares {shared}, and each counts once"):
+        check_design(design.take(keep))
+    record.notes.append(Note(f"It shares {shared}; each counts once, there.", doubt=True))
+    relabelled = []
+    for name in np.array(names)[~keep]:
+        row = record.samples.index(name)
+        record.reasons[row] = NO_PARTNER
+        if name in repeats:
+            keeper, its_name = records[repeats[name][0]], repeats[name][1]
+            record.reasons[row] = f"duplicate: counted in {keeper.name}"
+            if keeper.groups[keeper.samples.index(its_name)] != record.groups[row]:
+                relabelled.append(name)
+    if relabelled:
+        text = f"{listing(relabelled)}: a case in one study and a control in another."
+        record.notes.append(Note(text, doubt=True))
+
+
+def _excluded_genes(task: PublishTask, tables: list[pl.DataFrame]) -> list[str]:
+    if not task.genes.exclude:
+        return []
+    gene_info = locate_genes(task.genes, Archive.of(task.mirror))
+    index = Annotation(gene_info, task.mapping_code).index()
+    if index is None:
+        seen = pl.concat([table.select("gene", "symbol") for table in tables])
+        index = seen.with_columns(name=pl.col("gene").str.to_uppercase()).unique(
+            "name", keep="first"
+        )
+    names = pl.Series(task.genes.exclude)
+    genes = resolve(names, index)["gene"]
+    if genes.has_nulls():
+        raise InputError(
+            f"genes.exclude: no single gene is called {listing(names.filter(genes.is_null()))}. "
+            "Give its current symbol or its Entrez ID."
+        )
+    return genes.to_list()
