@@ -1,4 +1,4 @@
-# Two public series (Woetzel et al. 2014), fetched from NCBI: about 15 MB.
+# Two public series by Woetzel and colleagues (PubMed 24690414), fetched from NCBI.
 #   snakemake --cores 2 --configfile config/examples/rheumatoid-arthritis.yaml
 title: Rheumatoid arthritis synovium
 output: results/rheumatoid-arthritis

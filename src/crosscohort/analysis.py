@@ -12,6 +12,7 @@ from crosscohort.merge.merged import adjust, stack
 from crosscohort.meta.summaries import Summaries
 from crosscohort.meta.table import meta_analyse
 from crosscohort.method import Choice
+from crosscohort.qc.duplicates import remaining, repeated_samples
 from crosscohort.study import Study
 
 
@@ -31,9 +32,19 @@ def analyse(
     meta: Sequence[str | Choice] = tuple(Meta().methods),
     merge: Sequence[str | Choice] = (),
 ) -> Analysis:
-    """Test each study, then combine them. With one study nothing is combined."""
+    """Test each study, then combine them. With one study nothing is combined.
+
+    A GEO accession that names a sample in two studies counts once.
+    """
     if len({study.name for study in studies}) < len(studies):
         raise InputError("two studies have the same name. Name each once.")
+    repeats = repeated_samples({study.name: study.samples for study in studies}, {})
+    studies = [
+        study.take(remaining(study.samples, study.design, lost))
+        if (lost := repeats[study.name])
+        else study
+        for study in studies
+    ]
     test = _choice(de)
     tables = {study.name: differential(study, test) for study in studies}
     result = Analysis({name: published(table) for name, table in tables.items()}, {}, {})

@@ -9,7 +9,7 @@ from crosscohort.study import Note
 
 @dataclass
 class StudyRecord:
-    """The lists `samples`, `groups`, `reasons` and each attribute cover every sample in the file."""
+    """`samples`, `groups`, `reasons` and each attribute cover every sample in the file."""
 
     name: str
     title: str

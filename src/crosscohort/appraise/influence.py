@@ -47,7 +47,7 @@ def influence(
 
 def doubts(table: pl.DataFrame, found: int) -> dict[str, list[Note]]:
     """What an `influence` table says against each study, given the findings with all of them."""
-    best = table["agreement"].max()
+    best = max(table["agreement"].drop_nulls(), default=0.0)
     notes: dict[str, list[Note]] = {}
     for study, agrees, without in table.iter_rows():
         effect = (

@@ -109,15 +109,16 @@ def _as_choice(item: Any) -> Any:
 
 def _reword(fault: Any) -> str:
     """Follow pydantic's location through the model, as far as a user would recognise it."""
-    path, section, location = [], Config, list(fault["loc"])
+    section: Any = Config
+    path, location = [], list(fault["loc"])
     while location:
         key = str(location.pop(0))
         path.append(key)
-        kinds = {each.name: each.type for each in fields(section)}
+        kinds: dict[str, Any] = {each.name: each.type for each in fields(section)}
         if key == "studies" and location:
-            path, section = [str(location.pop(0))], StudySettings  # type: ignore[assignment]
+            path, section = [str(location.pop(0))], StudySettings
         elif is_dataclass(kinds.get(key)) and kinds[key] is not Choice and location:
-            section = kinds[key]  # type: ignore[assignment]
+            section = kinds[key]
         else:
             break
     *above, key = path
@@ -126,14 +127,15 @@ def _reword(fault: Any) -> str:
         return f"{key}: a study needs `column`, `case` and `control`, indented under its name."
     if key not in kinds:
         return f"{where}: `{key}` is not a setting.{suggestion(key, kinds) or _choices(kinds)}"
-    if fault["type"] == "missing" and not location or fault["input"] is None and key not in _FORMS:
+    if fault["type"] == "missing" and not location:
         return f"{where}: `{key}` is missing. Add it."
     if isinstance(fault["input"], bool) and fault["type"] == "string_type":
         return f"{where}: `{key}` was read as true or false. Put the value in quotes."
     if key in _FORMS:
         return f"{where}: `{key}` must be {_FORMS[key]}."
     if is_dataclass(kinds[key]) and kinds[key] is not Choice:
-        return f"{where}: `{key}` must hold settings.{_choices(each.name for each in fields(kinds[key]))}"
+        inner = _choices(each.name for each in fields(kinds[key]))
+        return f"{where}: `{key}` must hold settings.{inner}"
     demand = fault["msg"].removeprefix("Input ").partition(", unable")[0]
     return f"{where}: `{key}` {demand}, not {listing([fault['input']])}."
 

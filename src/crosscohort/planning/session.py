@@ -1,5 +1,6 @@
 """The start and the end of a run."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -60,6 +61,7 @@ class Session:
 
     def start(self, results: Iterable[str]) -> None:
         """Remove the results of studies and methods that the config no longer has."""
+        logging.getLogger("snakemake.logging").addFilter(_is_not_a_reported_failure)
         manifest = self.output / "work" / "results.txt"
         current = {str(Path(path).relative_to(self.output)) for path in results}
         earlier = manifest.read_text(encoding="utf-8").splitlines() if manifest.is_file() else []
@@ -85,3 +87,8 @@ class Session:
     def _written(self, pattern: str) -> list[str]:
         paths = sorted(self.output.glob(pattern))
         return [p.read_text(encoding="utf-8") for p in paths if p.stat().st_mtime >= self.started]
+
+
+def _is_not_a_reported_failure(record: logging.LogRecord) -> bool:
+    """A step that exits with 1 has left its own message; Snakemake's would only bury it."""
+    return "step.py' returned non-zero exit status 1." not in str(record.msg)

@@ -18,7 +18,7 @@ def check_assay(
     molecules = _distinct(samples, "molecule")
     if other := [name for name in molecules if name in ("genomic DNA", "protein")]:
         raise InputError(
-            f"its samples are {listing(other)}, not expression. Choose another `platform` or series."
+            f"its samples are {listing(other)}, not expression. Change `platform` or the series."
         )
     others = [name for name in _distinct(samples, "organism") if name != organism]
     if organism and others:

@@ -87,8 +87,9 @@ def _columns(name: str, values: list[str]) -> Floats:
         return np.array([float(value.replace(",", ".")) for value in values])[:, None]
     # Ages with a unit, or one stray word, would otherwise become dozens of categories.
     if len({value for value in values if _NUMBER.match(value)}) > max(5, len(values) / 4):
+        odd = values[is_number.index(False)]
         raise InputError(
-            f'the covariate {name} looks numeric, but has the value "{values[is_number.index(False)]}". '
+            f'the covariate {name} looks numeric, but has the value "{odd}". '
             "Give plain numbers in a `samples` table, or use `batch` if these are categories."
         )
     return indicators(codes(values))[:, 1:]

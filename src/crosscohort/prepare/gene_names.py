@@ -3,7 +3,10 @@
 import polars as pl
 
 # What a spreadsheet makes of SEPT2 or MARCH1. 1-Mar was MARCH1 or MARC1, so none is guessed.
-DATE = r"(?i)^(\d{1,2}[- ](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|(mar|sep|oct|dec)-\d+|\d{4}-\d\d-\d\d|\d+[/.]\d+[/.]\d+)\b"
+DATE = (
+    r"(?i)^(\d{1,2}[- ](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|(mar|sep|oct|dec)-\d+"
+    r"|\d{4}-\d\d-\d\d|\d+[/.]\d+[/.]\d+)\b"
+)
 
 
 def name_index(genes: pl.DataFrame) -> pl.DataFrame:

@@ -67,12 +67,14 @@ def map_by_platform(measured: Measured, platform: pl.DataFrame, source: str) -> 
         )
     if rows["status"].count() < rows.height / 2:
         raise InputError(
-            f"only {rows['status'].count():,} of its {rows.height:,} rows ({listing(measured.probes.head(3))}) "
-            f"are in {source} ({listing(platform['probe'].head(3))}). Check `platform` and `probes`."
+            f"only {rows['status'].count():,} of its {rows.height:,} rows "
+            f"({listing(measured.probes.head(3))}) are in {source} "
+            f"({listing(platform['probe'].head(3))}). Check `platform` and `probes`."
         )
     if not rows["gene"].count():
         raise InputError(
-            f"no gene of {source} is in the gene table. Check `genes.organism` and `genes.reference`."
+            f"no gene of {source} is in the gene table. "
+            "Check `genes.organism` and `genes.reference`."
         )
     return _counted(rows.with_columns(pl.col("status").fill_null("unlisted")))
 

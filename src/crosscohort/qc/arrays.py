@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from crosscohort.errors import counted, listing
 from crosscohort.stats.arrays import Flags, Floats, row_quantiles, spaced_rows
 from crosscohort.stats.correlation import correlations
 from crosscohort.stats.pca import first_two
@@ -72,22 +71,12 @@ def check_arrays(values: Floats, samples: list[str]) -> ArrayChecks:
 
 
 def _notes(table: pl.DataFrame, usual_width: float) -> list[Note]:
-    notes = []
-    flagged = table.filter("flagged")["sample"]
-    if flagged.len():
-        text = (
-            f"{counted(flagged.len(), 'array')} flagged by QC and kept: {listing(flagged, 5)}. "
-            "Leave any out with `exclude`."
-        )
-        notes.append(Note(text, doubt=True))
     low, high = row_quantiles(table["median"].to_numpy()[None], [0.1, 0.9])[:, 0]
-    if high - low > max(1, usual_width / 2):
-        text = (
-            f"Its arrays' medians differ widely (most from {low:.1f} to {high:.1f}), so it may not "
-            "be normalised."
-        )
-        notes.append(Note(text, doubt=True))
-    return notes
+    text = (
+        f"Its arrays' medians differ widely (most from {low:.1f} to {high:.1f}), so it may not be "
+        "normalised."
+    )
+    return [Note(text, doubt=True)] if high - low > max(1, usual_width / 2) else []
 
 
 def _median(values: Floats) -> float:

@@ -1,7 +1,13 @@
 """Find the samples that more than one study includes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from crosscohort.prepare.design import complete_pairs
+from crosscohort.stats.arrays import Flags
+from crosscohort.study import Design
 
 _ACCESSION = re.compile(r"GSM\d+(?!\d)", re.IGNORECASE)
 
@@ -28,3 +34,9 @@ def repeated_samples(
                 if keeper != (study, name):
                     repeats[study][name] = keeper
     return repeats
+
+
+def remaining(samples: Sequence[str], design: Design, repeats: Collection[str]) -> Flags:
+    """The samples that stay: not the repeats, nor the partners that these leave behind."""
+    keep = np.array([name not in repeats for name in samples])
+    return keep if design.pair is None else complete_pairs(design.pair, keep)

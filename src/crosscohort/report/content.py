@@ -9,6 +9,7 @@ from crosscohort.appraise.findings import findings, sized
 from crosscohort.appraise.influence import doubts
 from crosscohort.config.model import Config
 from crosscohort.de import methods as de
+from crosscohort.errors import listing
 from crosscohort.merge import methods as merge
 from crosscohort.meta import methods as meta
 from crosscohort.meta.summaries import Summaries
@@ -90,7 +91,15 @@ class Results:
 
     @property
     def doubts(self) -> list[tuple[str, str]]:
-        return [(name, n.text) for name, notes in self.notes.items() for n in notes if n.doubt]
+        """Each with its subject. Flagged arrays are common, so they share the last one."""
+        found = [(name, n.text) for name, notes in self.notes.items() for n in notes if n.doubt]
+        flagged = [
+            f"{record.name} ({listing(arrays.filter('flagged')['sample'], 2)})"
+            for record, arrays in zip(self.records, self.arrays, strict=True)
+            if arrays["flagged"].any()
+        ]
+        text = f"outlying arrays were kept in {listing(flagged, 8)}. Leave any out with `exclude`."
+        return [*found, ("QC", text)] if flagged else found
 
     @cached_property
     def only_replicated(self) -> pl.DataFrame:
@@ -131,5 +140,5 @@ class Results:
     def _unit(self, record: StudyRecord) -> list[Note]:
         if record.scale != "zscore" or not self.config.significance.min_log2fc:
             return []
-        text = "It has no fold changes, so `min_log2fc` is judged without it, and no merged gene passes."
+        text = "It has no fold changes: `min_log2fc` ignores it, and no merged gene can pass."
         return [Note(text, doubt=True)]

@@ -17,18 +17,20 @@ def volcano(answer: Answer) -> Figure:
     figure = Figure(figsize=(5.6, 4.6))
     axes = figure.add_axes((0.11, 0.11, 0.87, 0.81))
     found = answer.found
+    has_units = not answer.table.drop_nulls("p")["log2fc"].has_nulls()
+    size, unit = ("log2fc", "log2 fold change") if has_units else ("effect", "Effect (Hedges' g)")
     layers = (
         (answer.table, MUTED, 2.2),
         (found.filter(direction="up"), UP, 3.0),
         (found.filter(direction="down"), DOWN, 3.0),
     )
-    for table, colour, size in layers:
-        x, y = table["effect"].to_numpy(), -table["log10_p"].to_numpy()
-        axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, rasterized=True)
-    axes.margins(x=0.14)
-    axes.set(xlabel="Effect (Hedges' g)", ylabel="-log10 p")
+    for table, colour, radius in layers:
+        x, y = table[size].to_numpy(), -table["log10_p"].to_numpy()
+        axes.plot(x, y, "o", color=colour, markersize=radius, markeredgewidth=0, rasterized=True)
+    axes.margins(x=0.17)
+    axes.set(xlabel=unit, ylabel="-log10 p")
     axes.set_ylim(bottom=0)
-    _name_points(axes, found.drop_nulls("effect").head(14))
+    _name_points(axes, found.select("label", size, "log10_p").drop_nulls().head(14))
     keys = [key("lower in cases", DOWN), key("not a finding", MUTED), key("higher in cases", UP)]
     figure.legend(handles=keys, loc="upper center", ncols=3, handletextpad=0.1)
     return figure
@@ -38,7 +40,7 @@ def _name_points(axes: Axes, genes: pl.DataFrame) -> None:
     """Label the strongest genes, skipping any whose label would cover another's."""
     width, height = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())
     placed: list[tuple[float, float]] = []
-    for label, x, log10_p in genes.select("label", "effect", "log10_p").iter_rows():
+    for label, x, log10_p in genes.iter_rows():
         y = -log10_p
         if all(abs(x - a) > width / 5 or abs(y - b) > height / 28 for a, b in placed):
             placed.append((x, y))

@@ -40,7 +40,7 @@ def read_head(stream: BinaryIO) -> Head:
     ]
     if not full:
         raise InputError(
-            "it has no header over two or more columns. Separate them by tabs, commas or semicolons."
+            "it has no header over two or more columns. Separate them by tabs or commas."
         )
     start, names = full[0]
     body = [row for index, row in rows if index > start]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import cast
 
 import requests
 from rich.progress import Progress
@@ -47,14 +48,14 @@ class Downloader:
             try:
                 return self._attempt(url, target, check, through)
             except requests.HTTPError as error:
-                assert error.response is not None
-                status = error.response.status_code
+                response = cast(requests.Response, error.response)
+                status = response.status_code
                 cause = f"the server answered {status}"
                 if status in (404, 410):
                     raise NotFound(f"{url}: {cause}.") from None
                 if status not in _PASSING:
                     raise Unreachable(f"{url}: {cause}.") from None
-                wait = max(wait, _asked_wait(error.response))
+                wait = max(wait, _asked_wait(response))
             except requests.Timeout:
                 cause = "the server timed out"
             except requests.exceptions.SSLError:

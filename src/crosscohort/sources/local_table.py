@@ -10,7 +10,7 @@ from crosscohort.sources.delimited import Head, read_head, read_rows
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.numbers import Layout, read_numbers
 from crosscohort.sources.opening import blocks, opened
-from crosscohort.sources.samples import Samples, loose_name
+from crosscohort.sources.samples import Column, Samples, loose_name
 from crosscohort.study import Note
 
 
@@ -23,7 +23,7 @@ def read_samples(path: Path) -> Samples:
     with concerning(path):
         _refuse_repeats([row[key] for row in rows], "sample")
         _refuse_repeats([name for name in names if name], "column")
-    attributes = {
+    attributes: dict[str, Column] = {
         name: [(row[index],) if row[index] else () for row in rows]
         for index, name in enumerate(names)
         if name and index != key

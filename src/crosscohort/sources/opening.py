@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from isal.isal_zlib import error as InflateError
+from isal.igzip_lib import IsalError
 from xopen import xopen
 
 from crosscohort.errors import InputError, concerning
@@ -43,13 +43,13 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         try:
             # Given a descriptor, xopen goes by content; given a name, by its ending.
             with (
-                open(os.open(path, os.O_RDONLY), "rb") as raw,
+                os.fdopen(os.open(path, os.O_RDONLY), "rb") as raw,
                 xopen(raw, "rb", threads=0) as stream,
             ):
                 _check_start(stream.read(8192))
                 stream.seek(0)
                 yield stream
-        except (EOFError, InflateError, OSError) as error:
+        except (EOFError, IsalError, OSError) as error:  # type: ignore[misc]
             if isinstance(error, OSError) and error.strerror:
                 raise InputError(f"cannot be read ({error.strerror}). Check the path.") from None
             raise incomplete("its compressed data are cut short or damaged") from None

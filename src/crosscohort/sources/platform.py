@@ -65,6 +65,7 @@ def read_platform(path: Path) -> pl.DataFrame:
         shown = (f"{name} ({listing(column.head(1))})" for name, column in columns)
         raise InputError(
             f"{path}: no column holds gene symbols or Entrez IDs. Its columns are: "
-            f"{listing(shown, most=20)}. Give a table with the columns probe and symbol as `probes:`."
+            f"{listing(shown, most=20)}. "
+            "Give a table with the columns probe and symbol as `probes:`."
         )
     return probes

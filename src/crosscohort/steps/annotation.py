@@ -22,7 +22,7 @@ class Annotation:
 
     def index(self) -> pl.DataFrame | None:
         path = self.gene_info
-        return path and self._cached([path], lambda: name_index(read_gene_info(path)))
+        return self._cached([path], lambda: name_index(read_gene_info(path))) if path else None
 
     def platform(self, path: Path) -> pl.DataFrame:
         return self._cached(

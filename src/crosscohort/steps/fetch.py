@@ -15,6 +15,11 @@ from crosscohort.steps.tasks import FetchTask
 
 
 def run(task: FetchTask, inputs: Files, outputs: Files) -> None:
+    fetch_all(task)
+    write_text(outputs["done"], "")
+
+
+def fetch_all(task: FetchTask) -> None:
     console = Console(stderr=True, highlight=False, soft_wrap=True)
     columns = TextColumn("{task.description}"), BarColumn(), DownloadColumn(), TransferSpeedColumn()
     with Progress(*columns, console=console, transient=True) as progress:
@@ -34,4 +39,3 @@ def run(task: FetchTask, inputs: Files, outputs: Files) -> None:
             failures = list(filter(None, pool.map(fetch, task.studies)))
     if failures:
         raise InputError("\n".join(failures))
-    write_text(outputs["done"], "")

@@ -8,10 +8,10 @@ import polars as pl
 from crosscohort.de.model import check_design
 from crosscohort.de.table import differential, published
 from crosscohort.errors import InputError, concerning, counted, listing
-from crosscohort.prepare.design import NO_PARTNER, complete_pairs
+from crosscohort.prepare.design import NO_PARTNER
 from crosscohort.prepare.filters import filter_genes
 from crosscohort.prepare.gene_names import resolve
-from crosscohort.qc.duplicates import repeated_samples
+from crosscohort.qc.duplicates import remaining, repeated_samples
 from crosscohort.record import StudyRecord
 from crosscohort.sources.archive import Archive
 from crosscohort.sources.locate import locate_genes
@@ -62,9 +62,7 @@ def _give_up(
 ) -> None:
     """Mark the repeated samples as left out, and with them any partner they leave behind."""
     names, design = store.read_design(design_file)
-    keep = ~np.isin(names, list(repeats))
-    if design.pair is not None:
-        keep = complete_pairs(design.pair, keep)
+    keep = remaining(names, design, repeats)
     keepers = listing(sorted({study for study, _ in repeats.values()}))
     shared = f"{counted(len(repeats), 'sample')} with {keepers} ({listing(repeats, 5)})"
     with concerning(f"{record.name}: it shares {shared}, and each counts once"):

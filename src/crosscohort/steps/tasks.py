@@ -48,7 +48,7 @@ class PublishTask(Task):
     genes: Genes
     mirror: str | None
     test: Choice
-    studies: list[str]
+    studies: list[str]  # a change of order alone must rewrite the tables
     mapping_code: str
 
     def modules(self) -> list[str]:

@@ -1,0 +1,39 @@
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+import yaml
+
+from tests.helpers import ROOT
+
+STAGES = ["stats", "sources", "prepare", "qc", "de", "meta", "merge", "appraise", "report", "steps"]
+
+
+def modules_loaded_by(module):
+    code = f"import sys, {module}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_imports_no_later_stage_and_not_snakemake(stage):
+    forbidden = "|".join([*STAGES[STAGES.index(stage) + 1 :], "planning", "cli"])
+    for path in (ROOT / "src" / "crosscohort" / stage).glob("*.py"):
+        pattern = rf"^\s*(from|import) (snakemake|crosscohort\.({forbidden}))\b"
+        assert not re.search(pattern, path.read_text(), re.MULTILINE), path
+
+
+def test_planning_and_study_jobs_import_only_what_they_need():
+    assert not modules_loaded_by("crosscohort.planning.session") & {"numpy", "polars", "requests"}
+    heavy = {"matplotlib", "pydantic", "requests", "scipy.stats", "pandas"}
+    assert not modules_loaded_by("crosscohort.steps.study, crosscohort.de.limma") & heavy
+
+
+def test_the_conda_environment_has_the_jobs_dependencies():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    for_jobs = {
+        each for each in declared if not each.startswith(("snakemake", "pydantic", "pyyaml"))
+    }
+    conda = yaml.safe_load((ROOT / "envs" / "crosscohort.yaml").read_text())["dependencies"]
+    assert {re.sub(r"^python-|-base", "", each) for each in conda[1:]} == for_jobs

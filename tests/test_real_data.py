@@ -1,0 +1,73 @@
+"""Known answers from public studies."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from crosscohort.analysis import analyse
+from crosscohort.loading import load_studies
+from tests.helpers import REAL, ROOT, needs_real_data, read_tsv, row, snakemake
+from tests.real import collection
+
+pytestmark = needs_real_data
+BLADDER = {"case": "invasive", "control": "superficial"}
+
+
+def assert_found(table, up=(), down=()):
+    for symbol in (*up, *down):
+        gene = row(table, symbol)
+        assert gene["fdr"] <= 0.05, symbol
+        assert (gene["effect"] > 0) == (symbol in up), symbol
+
+
+def test_rheumatoid_arthritis_from_genuine_geo_files(tmp_path):
+    config = (ROOT / "config" / "examples" / "rheumatoid-arthritis.yaml").read_text()
+    snakemake(tmp_path, f"{config}\nmirror: {REAL}\n")
+    output = Path("results/rheumatoid-arthritis")
+    table = read_tsv(output / "meta" / "random-effects.tsv")
+    assert_found(table, up=["CXCL13", "ADAMDEC1", "CXCL10"], down=["FKBP5"])
+    assert 200 < (table["fdr"] <= 0.05).sum() < 900
+    assert row(table, "JCHAIN")["gene"] == "3512"  # IGJ on the platform
+    assert "@" not in (output / "studies" / "GSE55235" / "samples.tsv").read_text()
+
+
+def test_bladder_stage_in_both_branches():
+    result = analyse(load_studies(collection("bladder_stage", **BLADDER)), merge=["combat"])
+    for table in (result.meta["random-effects"], result.merge["combat"]):
+        assert_found(table, up=["POSTN"], down=["FGFR3"])
+
+
+def test_permuted_bladder_labels_rarely_give_a_discovery():
+    rng, studies = np.random.default_rng(0), load_studies(collection("bladder_stage", **BLADDER))
+    hits = np.zeros(3)
+    for _ in range(30):
+        shuffled = [
+            replace(study, design=replace(study.design, case=rng.permutation(study.design.case)))
+            for study in studies
+        ]
+        result = analyse(shuffled, merge=["combat"])
+        hits += [table["fdr"].min() <= 0.05 for table in (result.meta | result.merge).values()]
+    assert hits.max() <= 4  # 5% of 30, and its sampling error
+
+
+def test_the_discordant_prostate_studies_are_pointed_at(tmp_path):
+    output = snakemake(tmp_path, collection("prostate", case="tumor", control="normal"))
+    doubted = [line.split(": ")[1] for line in output.splitlines() if "Its effects" in line]
+    assert doubted == ["Dhanasekaran", "Nanni"]
+    assert row(read_tsv("out/meta/replicated.tsv"), "AMACR")["fdr"] < 1e-6
+
+
+def test_a_paired_series_pools_with_a_local_table():
+    config = collection("liver", case="tumor", control="normal")
+    config["studies"]["GSE14520"] = {
+        "column": "Tissue",
+        "case": "Liver Tumor Tissue",
+        "control": "Liver Non-Tumor Tissue",
+        "pair": {"column": "title", "matches": r"LCS-\d+"},
+    }
+    result = analyse(load_studies(config))
+    assert result.studies["GSE14520"].select("cases", "controls").row(0) == (19, 19)
+    assert row(result.studies["GSE14520"], "GPC3")["log2fc"] == pytest.approx(4.6, abs=0.5)
+    assert_found(result.meta["random-effects"], up=["GPC3", "TOP2A"], down=["FCN3"])
