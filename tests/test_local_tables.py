@@ -54,6 +54,10 @@ FORMS = {
     "spaces": lambda text: text.replace("\t", " "),
     "padded": lambda text: text.replace("\t", " , "),
     "quoted": quoted,
+    "macintosh": lambda text: text.replace("\n", "\r"),
+    "columns reversed": lambda text: table(line.split("\t")[::-1] for line in text.splitlines()),
+    "empty first column": lambda text: table(["", line] for line in text.splitlines()),
+    "row numbers": lambda text: table([n or "", line] for n, line in enumerate(text.splitlines())),
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "title": lambda text: "Our study, May 2020\n\n" + text,
     "padded title": lambda text: "Our study\t\t\t\t\n" + text,
@@ -79,9 +83,20 @@ def test_any_ordinary_form_gives_the_result_of_the_clean_file(form):
     assert_frame_equal(run(samples=FORMS[form](sheet()), covariates=["age"])[2], clean)
 
 
+def test_a_row_of_totals_is_no_gene():
+    totalled = expression([*VALUES, VALUES.sum(axis=0)], [*GENES, "Total"])
+    assert_frame_equal(run(totalled)[2], run()[2])
+
+
+@pytest.mark.parametrize(("label", "doubted"), [("cases", True), ("non-case", False)])
+def test_a_label_that_nearly_matches_raises_a_doubt(label, doubted):
+    record = run(samples=sheet(group=[label, *SHEET["group"][1:]]))[1]
+    assert any(note.doubt and label in note.text for note in record.notes) == doubted
+
+
 def test_names_and_labels_match_in_any_case_and_spacing():
     untidy = sheet(
-        group=["Case", " CASE ", "case", "case", "Control", "control", "control", "control"]
+        group=["Case", " CASE ", "case.", "case", "Control", "control", "control", "control"]
     )
     assert_frame_equal(run(samples=untidy, column=" Group ", case="CASE")[2], run()[2])
 
@@ -93,7 +108,6 @@ def test_names_and_labels_match_in_any_case_and_spacing():
         (expression().replace("S2", "S1"), None, 'more than one column is called "S1"'),
         (expression().replace("\tS", "\tX"), None, "none of its columns"),
         (expression([[f"{x:,.0f}" for x in row] for row in VALUES * 1000]), None, "thousands"),
-        (expression().replace("\n", "\r"), None, "carriage return"),
         ("\0g\0e\0n\0e", None, "not UTF-8 text"),
         (
             expression(np.random.default_rng(0).negative_binomial(1, 0.1, (80, 8)) * 9),

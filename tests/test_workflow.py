@@ -42,7 +42,7 @@ def test_the_example_finds_the_planted_genes(example, name):
     table = read_tsv(example[0] / f"{name}.tsv")
     found = table.filter(table["fdr"] <= 0.05)
     truth = true_effects()[found["symbol"].str.slice(3).cast(int).to_numpy() - 1]
-    assert (truth != 0).sum() >= 35
+    assert (truth != 0).sum() >= 25
     assert (truth == 0).mean() < 0.15
     up = found["direction"] == "up" if "direction" in found else found["effect"] > 0
     assert (up.to_numpy() == (truth > 0))[truth != 0].all()

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from crosscohort.config.model import Label, Matches, StudySettings
 from crosscohort.errors import InputError, listing
 from crosscohort.sources.samples import Column, Samples, loose_value
 from crosscohort.stats.arrays import Flags
+from crosscohort.study import Note
 
 
 @dataclass
@@ -19,6 +21,7 @@ class Selection:
     case: Flags
     control: Flags
     reasons: list[str]
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def included(self) -> Flags:
@@ -51,7 +54,18 @@ def select(samples: Samples, settings: StudySettings) -> Selection:
         if problem := _unmatched(values, label, name, "where"):
             raise InputError(problem)
         selection.leave_out(~_matching(values, label), f"where: {name} is not {_shown(label)}")
-    selection.leave_out(~case & ~control, "in neither group")
+    neither = ~case & ~control & selection.included
+    selection.leave_out(neither, "in neither group")
+    others = {value for index in np.flatnonzero(neither) for value in column[index]}
+    labels = [
+        v
+        for each in (settings.case, settings.control)
+        if not isinstance(each, Matches)
+        for v in _values(each)
+    ]
+    if slips := sorted(value for value in others if any(_is_slip(value, v) for v in labels)):
+        text = f"Left out, though nearly a group's label: {listing(slips)}. List it if it is meant."
+        selection.notes.append(Note(text, doubt=True))
 
     both = np.flatnonzero(case & control & selection.included)
     if both.size:
@@ -72,7 +86,24 @@ def _matching(column: Column, label: Label) -> Flags:
 
 def _comparable(value: str) -> str:
     # Spreadsheets and data frames write the label 1 as 1.0.
-    return re.sub(r"^(\d+)\.0$", r"\1", loose_value(value))
+    return re.sub(r"^(\d+)\.0$", r"\1", loose_value(value)).removesuffix(".")
+
+
+def _is_slip(value: str, label: str) -> bool:
+    """Another spelling, as tumour is of tumor; not another grade, nor a negation."""
+    words, meant = (re.findall(r"[\w+]+", loose_value(text)) for text in (value, label))
+    if len(words) != len(meant) or (words == meant and value[-1:] in "+-"):
+        return False
+    return all(
+        a == b
+        or (
+            a[0] == b[0]
+            and (a + b).isalpha()
+            and len(a) > 3
+            and SequenceMatcher(None, a, b).ratio() > 0.8
+        )
+        for a, b in zip(words, meant, strict=True)
+    )
 
 
 def _unmatched(column: Column, label: Label, name: str, key: str) -> str:

@@ -1,7 +1,10 @@
 """Find the separator and the header of a table as people save it."""
 
 import csv
+import io
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -21,12 +24,19 @@ class Head:
     rows: list[list[str]]  # the first few
 
 
+@contextmanager
+def opened_table(path: Path) -> Iterator[BinaryIO]:
+    """As `opened`, with the bare carriage returns of Excel's Macintosh CSV as line ends."""
+    with opened(path) as stream:
+        first = stream.readline()
+        stream.seek(0)
+        yield stream if first.endswith(b"\n") else io.BytesIO(first.replace(b"\r", b"\n"))
+
+
 def read_head(stream: BinaryIO) -> Head:
     """Read through the header, past any title, remarks and empty rows above it."""
     raw = list(islice(stream, _LINES_TO_JUDGE))
     lines = [decode(line).rstrip("\r\n") for line in raw]
-    if "\r" in lines[0]:
-        raise InputError("its lines end in a bare carriage return. Save it as CSV UTF-8.")
     # The true separator splits most lines alike. On a tie the rarer in running text wins.
     splits = {mark: [_split(line, mark) for line in lines] for mark in _SEPARATORS}
     separator = max(_SEPARATORS, key=lambda mark: _evenness(splits[mark], mark))
@@ -56,7 +66,7 @@ def read_rows(path: Path, least_cells: int = 2) -> tuple[list[str], list[list[st
 
     A row with fewer than `least_cells` filled cells is taken for a remark.
     """
-    with opened(path) as stream:
+    with opened_table(path) as stream:
         head = read_head(stream)
         width, rows = len(head.names), []
         lines = (decode(line) for line in stream)

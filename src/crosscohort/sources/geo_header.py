@@ -29,10 +29,8 @@ class Header:
 
 def cells(line: str) -> list[str]:
     """GEO does not escape quotes inside a cell, so only the outer pair means anything."""
-    return [
-        cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell.strip()
-        for cell in line.rstrip("\r\n").split("\t")
-    ]
+    trimmed = (cell.strip() for cell in line.split("\t"))
+    return [c[1:-1].strip() if len(c) > 1 and c[0] == c[-1] == '"' else c for c in trimmed]
 
 
 def read_header(stream: BinaryIO) -> Header:

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from crosscohort.errors import InputError, concerning, counted, listing
-from crosscohort.sources.delimited import Head, read_head, read_rows
+from crosscohort.sources.delimited import Head, opened_table, read_head, read_rows
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.numbers import Layout, read_numbers
-from crosscohort.sources.opening import blocks, opened
+from crosscohort.sources.opening import blocks
 from crosscohort.sources.samples import Column, Samples, loose_name
 from crosscohort.study import Note
 
@@ -17,7 +17,8 @@ from crosscohort.study import Note
 def read_samples(path: Path) -> Samples:
     """Samples are named in the column `sample`, or else in the first."""
     names, rows = read_rows(path)
-    key = next((i for i, name in enumerate(names) if loose_name(name) == "sample"), 0)
+    first = next((index for index in range(len(names)) if any(row[index] for row in rows)), 0)
+    key = next((i for i, name in enumerate(names) if loose_name(name) == "sample"), first)
     # A row given twice over says nothing new.
     rows = [list(row) for row in dict.fromkeys(map(tuple, rows))]
     with concerning(path):
@@ -32,29 +33,54 @@ def read_samples(path: Path) -> Samples:
 
 
 def read_expression(path: Path, samples: Samples) -> Measured:
-    """Read the columns that the sample table names; the first column names the rows."""
-    with opened(path) as stream:
+    """Read the columns that the sample table names. The first other column names the rows."""
+    with opened_table(path) as stream:
         head = read_head(stream)
-        _refuse_repeats([name for name in head.names[1:] if name], "column")
-        rows = samples.rows_for(head.names[1:])
-        wanted = [index for index, row in enumerate(rows, start=1) if row is not None]
+        _refuse_repeats([name for name in head.names if name], "column")
+        rows = samples.rows_for(head.names)
+        wanted = [index for index, row in enumerate(rows) if row is not None]
         if not wanted:
             raise InputError(
-                f"none of its columns ({listing(head.names[1:], 4)}) is a sample of the sample "
+                f"none of its columns ({listing(head.names, 4)}) is a sample of the sample "
                 f"table ({listing(samples.names, 4)}). It needs one column for each sample, named "
                 "as in that table."
             )
-        layout = Layout(head.names, wanted, head.separator, _has_decimal_commas(head, wanted))
-        probes, values = read_numbers(blocks(stream), layout)
-        if probes.is_empty():
+        if not head.rows:
             raise InputError("it has a header but no rows. Save it again.")
-    unknown = [name for name, row in zip(head.names[1:], rows, strict=True) if row is None]
-    notes = _unmatched_rows(samples, head.names[1:])
-    if unknown:
+        others = _telling_columns(head, [i for i, row in enumerate(rows) if row is None])
+        if not others:
+            raise InputError("no column names its rows. Put the probe or gene in the first.")
+        commas = _has_decimal_commas(head, wanted)
+        layout = Layout(head.names, wanted, head.separator, commas, others[0])
+        probes, values = read_numbers(blocks(stream), layout)
+
+    notes = _unmatched_rows(samples, head.names)
+    if unknown := [head.names[index] for index in others[1:]]:
         text = f"Not in the sample table, and so not read: {listing(unknown)}."
         notes.append(Note(text, doubt=True))
+    # A spreadsheet's totals would make log values look linear.
+    is_summary = probes.str.contains(r"(?i)^((grand )?totals?|sum|mean|average|median):?$")
+    if is_summary.any():
+        notes.append(
+            Note(f"Not read, being no gene: the row {listing(probes.filter(is_summary))}.")
+        )
+        probes, values = probes.filter(~is_summary), values[~is_summary.to_numpy()]
     found = samples.take([head.names[index] for index in wanted])
-    return Measured(probes, values, found, id_header=head.names[0], notes=notes)
+    return Measured(probes, values, found, id_header=head.names[others[0]], notes=notes)
+
+
+def _telling_columns(head: Head, columns: list[int]) -> list[int]:
+    """Without the empty ones, nor the row numbers that R and pandas write under no name."""
+
+    def cells(index: int) -> list[str]:
+        return [row[index] for row in head.rows if index < len(row)]
+
+    filled = [index for index in columns if any(cells(index))]
+    if len(filled) > 1 and not head.names[filled[0]]:
+        numbered = cells(filled[0])[:3] in (["0", "1", "2"], ["1", "2", "3"])
+        if numbered and any(re.search("[a-zA-Z]{3}|_", cell) for cell in cells(filled[1])):
+            return filled[1:]
+    return filled
 
 
 def with_sample_table(measured: Measured, path: Path) -> Measured:

@@ -18,22 +18,23 @@ _USUAL_MISSING = ["null", "NULL", "Null", "NA"]
 
 @dataclass(frozen=True)
 class Layout:
-    """`names` has every column, the ID's first; only those at `wanted` are read as numbers."""
+    """`names` has every column; only those at `wanted` are read as numbers."""
 
     names: Sequence[str]
     wanted: Sequence[int]
     separator: str = "\t"
     decimal_comma: bool = False
+    id_column: int = 0
 
 
 def read_numbers(blocks: Iterable[bytes], layout: Layout) -> tuple[pl.Series, Floats]:
     """Row IDs as text, and rows by wanted columns with NaN for a missing value."""
     frames = [_parse(block, layout) for block in blocks if block and not block.isspace()]
-    ids = pl.concat([pl.Series(dtype=pl.String), *(frame["0"] for frame in frames)])
+    ids = pl.concat([pl.Series(dtype=pl.String), *(frame.to_series() for frame in frames)])
     values, end = np.empty((ids.len(), len(layout.wanted))), ids.len()
     # Each block is let go once copied, so the matrix is never held twice.
     while frames:
-        part = frames.pop().drop("0").to_numpy()
+        part = frames.pop()[:, 1:].to_numpy()
         part = np.where(np.isinf(part), np.nan, part) if np.isinf(part).any() else part
         values[end - len(part) : end] = part
         end -= len(part)
@@ -41,7 +42,7 @@ def read_numbers(blocks: Iterable[bytes], layout: Layout) -> tuple[pl.Series, Fl
 
 
 def _parse(block: bytes, layout: Layout) -> pl.DataFrame:
-    wanted = ["0", *map(str, layout.wanted)]
+    wanted = [str(index) for index in (layout.id_column, *layout.wanted)]
     if not layout.decimal_comma:
         schema = {str(index): pl.String() for index in range(len(layout.names))}
         try:
@@ -54,7 +55,9 @@ def _parse(block: bytes, layout: Layout) -> pl.DataFrame:
             )
             # A null ID may be a probe called NA, and a null last cell a row cut short.
             ends = frame.to_series(frame.width - 1)
-            if not frame["0"].has_nulls() and (not ends.has_nulls() or _is_even(block, layout)):
+            if not frame[wanted[0]].has_nulls() and (
+                not ends.has_nulls() or _is_even(block, layout)
+            ):
                 return frame[wanted]
         except pl.exceptions.PolarsError:
             pass
@@ -70,8 +73,8 @@ def _parse_as_text(block: bytes, layout: Layout, wanted: list[str]) -> pl.DataFr
     """Whatever the typed parser balks at: tidy it, or say exactly which cell is at fault."""
     width, rows = len(layout.names), []
     for row in csv.reader(decode(block).split("\n"), delimiter=layout.separator):
-        filled = any(cell.strip() for cell in row[1:])
-        if not filled and (len(row) < width or not row[0].strip()):
+        filled = sum(bool(cell.strip()) for cell in row)
+        if not filled or (filled == 1 and len(row) < width):
             continue  # an empty row, or a remark under the table
         if len(row) < width or any(cell.strip() for cell in row[width:]):
             raise InputError(
@@ -81,8 +84,8 @@ def _parse_as_text(block: bytes, layout: Layout, wanted: list[str]) -> pl.DataFr
         rows.append(row[:width])
     schema = {str(index): pl.String() for index in range(width)}
     text = pl.DataFrame(rows, schema=schema, orient="row")[wanted]
-    columns = [text["0"]]
-    for column in text.drop("0"):
+    columns = [text.to_series()]
+    for column in text[:, 1:]:
         cells = column.str.strip_chars()
         plain = cells.str.replace("\u2212", "-", literal=True)
         if layout.decimal_comma:
@@ -99,7 +102,7 @@ def _parse_as_text(block: bytes, layout: Layout, wanted: list[str]) -> pl.DataFr
                 else "Mend it or leave it empty"
             )
             raise InputError(
-                f'"{cell}" in row "{text["0"][bad[0]]}", column "{name}" is not a number. {fix}.'
+                f'"{cell}" in row "{text[bad[0], 0]}", column "{name}" is not a number. {fix}.'
             )
         columns.append(numbers)
     return pl.DataFrame(columns)

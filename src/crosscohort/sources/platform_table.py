@@ -10,6 +10,9 @@ from crosscohort.errors import InputError
 from crosscohort.sources.delimited import read_rows
 from crosscohort.sources.geo_header import PLATFORM_BEGIN, PLATFORM_END
 from crosscohort.sources.opening import blocks, blocks_until, decode, opened
+from crosscohort.sources.samples import loose_name
+
+_PROBE_COLUMNS = ("probe", "probeid", "probeset", "probesetid", "idref")
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,10 @@ def read_platform_table(path: Path) -> PlatformTable:
             stream.seek(0)
             return _read_geo(stream, is_soft)
     names, rows = read_rows(path, least_cells=1)
-    return PlatformTable(names, pl.DataFrame(rows, schema=_schema(names), orient="row"))
+    cells = pl.DataFrame(rows, schema=_schema(names), orient="row")
+    # In a user's table, the probes need not come first.
+    order = sorted(range(len(names)), key=lambda i: loose_name(names[i]) not in _PROBE_COLUMNS)
+    return PlatformTable([names[index] for index in order], cells[:, order])
 
 
 def _read_geo(stream: BinaryIO, is_soft: bool) -> PlatformTable:

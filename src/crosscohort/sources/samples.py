@@ -1,6 +1,7 @@
 """What is recorded about the samples of a study."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,7 +19,7 @@ def loose_name(name: str) -> str:
 
 def loose_value(value: str) -> str:
     """A value without its case and spacing. Punctuation stays: ER+ is not ER-."""
-    return " ".join(value.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
 
 
 @dataclass(frozen=True)

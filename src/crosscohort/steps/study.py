@@ -60,7 +60,7 @@ def prepare(task: StudyTask) -> tuple[Study, StudyRecord, pl.DataFrame]:
             mapped = map_by_name(measured, annotation.index(), organism)
         values, genes = collapse(scaled.values, mapped.rows, task.genes.collapse)
 
-    notes += measured.notes + scaled.notes + arrays.notes + mapped.notes
+    notes += selection.notes + measured.notes + scaled.notes + arrays.notes + mapped.notes
     record = StudyRecord(
         name=task.name,
         title=measured.title,

@@ -7,6 +7,7 @@ from xopen import xopen
 
 from crosscohort.files import replacing
 
+_CELLS_AT_ONCE = 2_000_000
 # Text that a spreadsheet would run. A bare sign or a number is harmless.
 _FORMULA = r"^\s*([=@]|[-+].*[^-+\d.,/\seE%])"
 
@@ -29,14 +30,16 @@ def write_tsv(table: pl.DataFrame, path: Path, decimals: int | None = None) -> N
     names = _as_text(pl.Series(table.columns))
     with replacing(path) as temporary, xopen(temporary, "wb", threads=0, compresslevel=1) as file:
         file.write(("\t".join(names) + "\n").encode())
-        safe.write_csv(
-            file,
-            include_header=False,
-            separator="\t",
-            null_value="NA",
-            float_precision=decimals,
-            quote_style="never",
-        )
+        # Given the file itself, polars would write to its descriptor, past the compression.
+        for rows in safe.iter_slices(max(1, _CELLS_AT_ONCE // safe.width)):
+            text = rows.write_csv(
+                include_header=False,
+                separator="\t",
+                null_value="NA",
+                float_precision=decimals,
+                quote_style="never",
+            )
+            file.write(text.encode())
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
