@@ -2,19 +2,20 @@ import sys
 from pathlib import Path
 
 sys.path.append(f"{workflow.current_basedir}/src")  # a clone that is not installed
+from crosscohort.planning.plan import Plan
 from crosscohort.planning.session import Session, plan_for
+from crosscohort.planning.wiring import Wiring
 
 PLAN = plan_for(config, workflow.overwrite_configfiles, workflow.current_basedir)
-OUT = PLAN.output
-WORK = f"{OUT}/work"
-SESSION = Session(Path(OUT))
+WIRE = Wiring(PLAN)
+TOP, OUT, WORK = PLAN.config.output, WIRE.folder, f"{WIRE.folder}/work"
+SESSION = Session(Path(TOP))
 if workflow.is_main_process:
     SESSION.check_history()
 
 
 wildcard_constraints:
-    study="[^/]+",
-    method="[^/]+",
+    **dict.fromkeys(["check", "contrast", "merge", "meta", "moderator", "study"], "[^/]+"),
 
 
 include: "rules/fetch.smk"
@@ -33,8 +34,9 @@ rule all:
         rules.qc.input,
         rules.meta.input,
         rules.merge.input,
-        INFLUENCE,
-        rules.report.output,
+        PLAN.files("combined", *rules.appraise.output),
+        PLAN.files("check", *rules.check.output),
+        REPORTS,
 
 
 onstart:

@@ -1,19 +1,36 @@
 rule appraise:
     """Compare each study with the others, and repeat the headline test without it."""
     input:
-        tests=rules.publish.output.tests,
+        **PUBLISHED,
     output:
-        table=f"{OUT}/appraise/studies.tsv",
-        arrow=f"{WORK}/appraise.arrow",
+        genes=f"{OUT}/appraise/genes.tsv",
+        studies=f"{OUT}/appraise/studies.tsv",
+        genes_arrow=f"{WORK}/appraise/genes.arrow",
+        studies_arrow=f"{WORK}/appraise/studies.arrow",
     log:
         f"{OUT}/logs/appraise.log",
     conda:
         "../envs/crosscohort.yaml"
     params:
-        task=PLAN.appraise(),
-        key=lambda w: PLAN.key(PLAN.appraise()),
+        task=WIRE.task(Plan.appraise),
+        key=WIRE.key(Plan.appraise),
     script:
         "../scripts/step.py"
 
 
-INFLUENCE = rules.appraise.output if PLAN.combines else []
+rule check:
+    """Rerun the analysis many times over, to calibrate the methods or to compare them."""
+    input:
+        **PUBLISHED,
+    output:
+        table=f"{OUT}/checks/{{check}}.tsv",
+        arrow=f"{WORK}/checks/{{check}}.arrow",
+    log:
+        f"{OUT}/logs/checks/{{check}}.log",
+    conda:
+        "../envs/crosscohort.yaml"
+    params:
+        task=WIRE.task(Plan.check),
+        key=WIRE.key(Plan.check),
+    script:
+        "../scripts/step.py"

@@ -1,10 +1,13 @@
+localrules:
+    fetch,
+
+
 rule fetch:
-    output:
-        done=temp(f"{WORK}/fetched"),
-    log:
-        f"{OUT}/logs/fetch.log",
     """Download what the cache lacks. The cache is no output, so a failed rerun cannot lose it."""
-    localrule: True
+    output:
+        done=temp(f"{TOP}/work/fetched"),
+    log:
+        f"{TOP}/logs/fetch.log",
     conda:
         "../envs/crosscohort.yaml"
     params:

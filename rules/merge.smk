@@ -1,23 +1,20 @@
 rule merge_method:
     """Merge the studies' samples by one method, and test the result."""
     input:
-        designs=rules.publish.input.designs,
-        genes=rules.publish.input.genes,
-        records=rules.publish.output.records,
-        tests=rules.publish.output.tests,
+        **PUBLISHED,
     output:
-        de=f"{OUT}/merge/{{method}}/de.tsv",
-        expression=f"{OUT}/merge/{{method}}/expression.tsv.gz",
-        samples=f"{OUT}/merge/{{method}}/samples.tsv",
-        arrow=f"{WORK}/merge/{{method}}.arrow",
-        record=f"{WORK}/merge/{{method}}.json",
+        de=f"{OUT}/merge/{{merge}}/de.tsv",
+        expression=f"{OUT}/merge/{{merge}}/expression.tsv.gz",
+        samples=f"{OUT}/merge/{{merge}}/samples.tsv",
+        arrow=f"{WORK}/merge/{{merge}}.arrow",
+        record=f"{WORK}/merge/{{merge}}.json",
     log:
-        f"{OUT}/logs/merge/{{method}}.log",
+        f"{OUT}/logs/merge/{{merge}}.log",
     conda:
         "../envs/crosscohort.yaml"
     params:
-        task=lambda w: PLAN.merge(w.method),
-        key=lambda w: PLAN.key(PLAN.merge(w.method)),
+        task=WIRE.task(Plan.merge),
+        key=WIRE.key(Plan.merge),
     script:
         "../scripts/step.py"
 
@@ -26,5 +23,5 @@ rule merge:
     """Just the tables of the studies and of the merged data."""
     input:
         rules.qc.input,
-        rules.publish.output,
-        expand(rules.merge_method.output, method=PLAN.merge_methods),
+        STUDY_TABLES,
+        PLAN.files("merge", *rules.merge_method.output),

@@ -1,17 +1,35 @@
 rule meta_method:
     """Combine the studies' tests by one method."""
     input:
-        tests=rules.publish.output.tests,
+        **PUBLISHED,
     output:
-        table=f"{OUT}/meta/{{method}}.tsv",
-        arrow=f"{WORK}/meta/{{method}}.arrow",
+        table=f"{OUT}/meta/{{meta}}.tsv",
+        arrow=f"{WORK}/meta/{{meta}}.arrow",
     log:
-        f"{OUT}/logs/meta/{{method}}.log",
+        f"{OUT}/logs/meta/{{meta}}.log",
     conda:
         "../envs/crosscohort.yaml"
     params:
-        task=lambda w: PLAN.meta(w.method),
-        key=lambda w: PLAN.key(PLAN.meta(w.method)),
+        task=WIRE.task(Plan.meta),
+        key=WIRE.key(Plan.meta),
+    script:
+        "../scripts/step.py"
+
+
+rule moderator:
+    """Test whether the effects depend on one attribute of the studies."""
+    input:
+        **PUBLISHED,
+    output:
+        table=f"{OUT}/moderators/{{moderator}}.tsv",
+        arrow=f"{WORK}/moderators/{{moderator}}.arrow",
+    log:
+        f"{OUT}/logs/moderators/{{moderator}}.log",
+    conda:
+        "../envs/crosscohort.yaml"
+    params:
+        task=WIRE.task(Plan.moderator),
+        key=WIRE.key(Plan.moderator),
     script:
         "../scripts/step.py"
 
@@ -20,5 +38,6 @@ rule meta:
     """Just the tables of the studies and of the meta-analysis."""
     input:
         rules.qc.input,
-        rules.publish.output,
-        expand(rules.meta_method.output, method=PLAN.meta_methods),
+        STUDY_TABLES,
+        PLAN.files("meta", *rules.meta_method.output),
+        PLAN.files("moderator", *rules.moderator.output),

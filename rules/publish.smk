@@ -1,22 +1,44 @@
-rule publish:
-    """Count each sample once, filter genes, and write every study's tables."""
-    input:
-        designs=expand(rules.study.output.design, study=PLAN.studies),
-        genes=expand(rules.study.output.genes, study=PLAN.studies),
-        records=expand(rules.study.output.record, study=PLAN.studies),
-        tests=expand(rules.study.output.test, study=PLAN.studies),
-    output:
-        de=expand(f"{OUT}/studies/{{study}}/de.tsv", study=PLAN.studies),
-        samples=expand(f"{OUT}/studies/{{study}}/samples.tsv", study=PLAN.studies),
-        records=f"{WORK}/records.json",
-        tests=f"{WORK}/tests.arrow",
-    log:
-        f"{OUT}/logs/publish.log",
-    conda:
-        "../envs/crosscohort.yaml"
-    threads: 2
-    params:
-        task=PLAN.publish(),
-        key=lambda w: PLAN.key(PLAN.publish()),
-    script:
-        "../scripts/step.py"
+# Its outputs depend on the studies, so each contrast needs a rule of its own.
+for contrast, part in PLAN.parts.items():
+    folder = part.config.output
+    files = {
+        name: part.files("study", path.replace("{contrast}", contrast))
+        for name, path in rules.study.output.items()
+    }
+
+    rule:
+        """Count each sample once, filter genes, and write every study's tables."""
+        name:
+            f"publish_{contrast}".rstrip("_")
+        input:
+            designs=files["design"],
+            genes=files["genes"],
+            records=files["record"],
+            tests=files["test"],
+        output:
+            de=part.files("study", f"{folder}/studies/{{study}}/de.tsv"),
+            samples=part.files("study", f"{folder}/studies/{{study}}/samples.tsv"),
+            records=f"{folder}/work/records.json",
+            tests=f"{folder}/work/tests.arrow",
+        log:
+            f"{folder}/logs/publish.log",
+        conda:
+            "../envs/crosscohort.yaml"
+        threads: 2
+        params:
+            task=part.publish(),
+            key=part.key(part.publish()),
+        script:
+            "../scripts/step.py"
+
+
+STUDY_TABLES = PLAN.files(
+    "study", f"{OUT}/studies/{{study}}/de.tsv", f"{OUT}/studies/{{study}}/samples.tsv"
+)
+# What every later step starts from.
+PUBLISHED = {
+    "designs": WIRE.each("study", rules.study.output.design),
+    "genes": WIRE.each("study", rules.study.output.genes),
+    "records": f"{WORK}/records.json",
+    "tests": f"{WORK}/tests.arrow",
+}

@@ -1,22 +1,52 @@
 rule report:
     """Write the report and the lines that end the run."""
     input:
-        arrays=expand(rules.study.output.arrays, study=PLAN.studies),
-        influence=rules.appraise.output.arrow if PLAN.combines else [],
-        merged=expand(rules.merge_method.output.arrow, method=PLAN.merge_methods),
-        merges=expand(rules.merge_method.output.record, method=PLAN.merge_methods),
-        meta=expand(rules.meta_method.output.arrow, method=PLAN.meta_methods),
-        records=rules.publish.output.records,
-        tests=rules.publish.output.tests,
+        arrays=WIRE.each("study", rules.study.output.arrays),
+        checks=WIRE.each("check", rules.check.output.arrow),
+        influence=WIRE.each("combined", rules.appraise.output.studies_arrow),
+        reliance=WIRE.each("combined", rules.appraise.output.genes_arrow),
+        merged=WIRE.each("merge", rules.merge_method.output.arrow),
+        merges=WIRE.each("merge", rules.merge_method.output.record),
+        meta=WIRE.each("meta", rules.meta_method.output.arrow),
+        moderators=WIRE.each("moderator", rules.moderator.output.arrow),
+        records=PUBLISHED["records"],
+        tests=PUBLISHED["tests"],
     output:
         page=f"{OUT}/report.html",
         summary=f"{OUT}/summary.txt",
+        findings=f"{WORK}/findings.arrow",
     log:
         f"{OUT}/logs/report.log",
     conda:
         "../envs/crosscohort.yaml"
     params:
-        task=PLAN.report(),
-        key=lambda w: PLAN.key(PLAN.report()),
+        task=WIRE.task(Plan.report),
+        key=WIRE.key(Plan.report),
     script:
         "../scripts/step.py"
+
+
+REPORTS = PLAN.files("once", *rules.report.output)
+
+if PLAN.config.contrasts:
+
+    rule contrasts:
+        """Set the contrasts' findings side by side."""
+        input:
+            findings=PLAN.files("once", rules.report.output.findings),
+            summaries=PLAN.files("once", rules.report.output.summary),
+        output:
+            page=f"{TOP}/report.html",
+            summary=f"{TOP}/summary.txt",
+            table=f"{TOP}/contrasts.tsv",
+        log:
+            f"{TOP}/logs/contrasts.log",
+        conda:
+            "../envs/crosscohort.yaml"
+        params:
+            task=PLAN.contrasts(),
+            key=PLAN.key(PLAN.contrasts()),
+        script:
+            "../scripts/step.py"
+
+    REPORTS += rules.contrasts.output

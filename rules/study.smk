@@ -6,7 +6,7 @@ rule study:
     output:
         qc=f"{OUT}/qc/{{study}}.tsv",
         arrays=f"{WORK}/studies/{{study}}/arrays.arrow",
-        design=f"{WORK}/studies/{{study}}/design.arrow",
+        design=f"{WORK}/studies/{{study}}/design.json",
         genes=f"{WORK}/studies/{{study}}/genes.arrow",
         record=f"{WORK}/studies/{{study}}/record.json",
         test=f"{WORK}/studies/{{study}}/test.arrow",
@@ -15,8 +15,8 @@ rule study:
     conda:
         "../envs/crosscohort.yaml"
     params:
-        task=lambda w: PLAN.study(w.study),
-        key=lambda w: PLAN.key(PLAN.study(w.study)),
+        task=WIRE.task(Plan.study),
+        key=WIRE.key(Plan.study),
     script:
         "../scripts/step.py"
 
@@ -24,4 +24,4 @@ rule study:
 rule qc:
     """Just the checks of each study's arrays."""
     input:
-        expand(rules.study.output.qc, study=PLAN.studies),
+        PLAN.files("study", rules.study.output.qc),

@@ -12,11 +12,12 @@ import yaml
 from crosscohort.config.load import load
 from crosscohort.config.text import read_config
 from crosscohort.de.table import differential
+from crosscohort.design import Design
 from crosscohort.meta.summaries import Summaries
 from crosscohort.method import Choice
 from crosscohort.planning.plan import Plan
 from crosscohort.steps.study import prepare
-from crosscohort.study import Design, Study
+from crosscohort.study import Study
 
 ROOT = Path(__file__).parents[1]
 CASES = ROOT / "tests" / "cases"
@@ -52,14 +53,24 @@ def make_study(name, values, design):
     return Study(name, values, pl.DataFrame({"gene": genes, "symbol": genes}), samples, design)
 
 
-def summaries_of(effect, variance, log_p=None):
+def summaries_of(effect, variance, log_p=None, **more):
     """From genes-by-studies arrays."""
-    effect, se = np.array(effect, dtype=float).T, np.sqrt(np.array(variance, dtype=float).T)
-    genes = [f"g{index + 1:03d}" for index in range(effect.shape[1])]
-    log_p = np.zeros_like(effect) if log_p is None else np.array(log_p).T
-    names = [f"s{index}" for index in range(len(effect))]
-    table = pl.DataFrame({"gene": genes, "symbol": genes})
-    return Summaries(names, table, effect, se, effect, log_p, effect, se)
+    effect, se = np.array(effect, dtype=float), np.sqrt(np.array(variance, dtype=float))
+    columns = {"effect": effect, "se": se, "plain_effect": effect, "plain_se": se, "log2fc": effect}
+    columns |= {"log_p": 0 * effect if log_p is None else np.array(log_p), "sign": np.sign(effect)}
+    columns |= {
+        "usable": ~np.isnan(effect),
+        "n": 20 + 0 * effect,
+        "fdr": np.exp(columns["log_p"]),
+    } | more
+    genes = [f"g{index + 1:03d}" for index in range(len(effect))]
+    tables = {
+        f"s{k}": pl.DataFrame(
+            {"gene": genes, "symbol": genes} | {n: c[:, k] for n, c in columns.items()}
+        )
+        for k in range(effect.shape[1])
+    }
+    return Summaries.of(tables)
 
 
 def null_studies(rng, genes=1000, sizes=((12, 10), (8, 16), (20, 20), (6, 5)), effects=None):

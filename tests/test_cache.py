@@ -125,7 +125,7 @@ def test_changed_code_reruns_the_steps_that_use_it(config, tmp_path):
 
     edit("stats/linear.py", '"""Least squares', '# A comment.\n"""Reworded: least squares')
     assert planned(config, **options) == {}
-    edit("report/templates/report.html", "Up means", "Here, up means")
+    edit("report/templates/report.html", "Check before", "Do check before")
     assert planned(config, **options) == {"report": 1, "all": 1, "total": 2}
     edit("meta/pvalues.py", "counts // 2 + 1", "counts // 2")
     assert rerun(config, **options) == {"meta/replicated", "report"}

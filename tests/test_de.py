@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from crosscohort.de.limma import moderated_t
+from crosscohort.de.limma import moderated
 from crosscohort.de.table import differential
+from crosscohort.design import Design
 from crosscohort.errors import InputError
 from crosscohort.method import Choice
-from crosscohort.study import Design
 from tests.helpers import make_study, matrix, reference
 
 SAMPLES = reference("in/samples").filter(study=4)
@@ -41,27 +41,27 @@ def test_effect_is_the_contrast_over_the_plain_within_group_sd(name):
     df, sd = plain["df_residual"] + plain["df_prior"], plain["s2_post"].sqrt()
     g = (1 - 3 / (4 * df - 1)) * full["logFC"] / sd
     variance = (full["logFC"] / full["t"] / sd) ** 2 + g**2 / (2 * (df + 2))
-    tested = moderated_t(matrix("in/study4"), DESIGNS[name])
-    assert_allclose(tested.effect, g, rtol=1e-8)
-    assert_allclose(tested.se**2, variance, rtol=1e-8)
+    tested = moderated(matrix("in/study4"), DESIGNS[name])
+    assert_allclose(tested.estimates["effect"], g, rtol=1e-8)
+    assert_allclose(tested.estimates["se"] ** 2, variance, rtol=1e-8)
 
 
 def test_unmoderated_effect_matches_metafor():
-    tested, metafor = moderated_t(matrix("in/study4"), PLAIN), reference("out/metafor_escalc")
+    tested, metafor = moderated(matrix("in/study4"), PLAIN), reference("out/metafor_escalc")
     # metafor's bias correction is exact; ours is the usual approximation.
-    assert_allclose(tested.plain_effect, metafor["g4"], rtol=2e-4)
-    assert_allclose(tested.plain_se**2, metafor["v4"], rtol=2e-4)
+    assert_allclose(tested.estimates["plain_effect"], metafor["g4"], rtol=2e-4)
+    assert_allclose(tested.estimates["plain_se"] ** 2, metafor["v4"], rtol=2e-4)
 
 
 def test_constant_and_half_missing_genes_get_no_effect():
-    effect = moderated_t(matrix("in/study4_missing"), PLAIN).effect
+    effect = moderated(matrix("in/study4_missing"), PLAIN).estimates["effect"]
     assert (np.flatnonzero(np.isnan(effect)) + 1).tolist() == [196, 199, 200]
 
 
 def test_two_genes_get_students_t():
     values = matrix("in/study4")[:2]
     student = stats.ttest_ind(values[:, PLAIN.case], values[:, ~PLAIN.case], axis=1)
-    assert_allclose(np.exp(moderated_t(values, PLAIN).log_p), student.pvalue, rtol=1e-10)
+    assert_allclose(np.exp(moderated(values, PLAIN).log_p), student.pvalue, rtol=1e-10)
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -75,18 +75,16 @@ def test_null_p_values_are_uniform(name):
         values += rng.normal(0, 0.1, (20_000, 1)) * design.covariates.T
     if name == "missing":
         values[rng.random(values.shape) < 0.1] = np.nan
-    assert stats.kstest(np.exp(moderated_t(values, design).log_p), "uniform").pvalue > 0.01
+    assert stats.kstest(np.exp(moderated(values, design).log_p), "uniform").pvalue > 0.01
 
 
 @given(st.integers(0, 10**6), st.sampled_from(list(DESIGNS)), st.floats(0.1, 10))
 def test_swapping_groups_flips_signs_and_order_and_unit_change_nothing(seed, name, unit):
     rng = np.random.default_rng(seed)
     values, design, order = rng.normal(8, 1, (40, 20)), DESIGNS[name], rng.permutation(20)
-    first = moderated_t(values, design)
-    second = moderated_t(
-        unit * values[:, order] - 3, replace(design, case=~design.case).take(order)
-    )
-    assert_allclose(second.effect, -first.effect, atol=1e-9)
+    first = moderated(values, design)
+    second = moderated(unit * values[:, order] - 3, replace(design, case=~design.case).take(order))
+    assert_allclose(second.estimates["effect"], -first.estimates["effect"], atol=1e-9)
     assert_allclose(second.log_p, first.log_p, atol=1e-9)
 
 

@@ -182,7 +182,7 @@ def test_a_setting_that_does_not_fit_the_samples_is_refused(settings, message):
 
 
 def test_a_number_with_a_unit_does_not_become_categories():
-    with pytest.raises(InputError, match='looks numeric, but has the value "51 years"'):
+    with pytest.raises(InputError, match=r'looks numeric.* has the value "51 years"'):
         run(samples=sheet(age=["51 years", *SHEET["age"][1:]]), covariates=["age"])
 
 

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 from crosscohort.analysis import analyse
 from crosscohort.errors import InputError
 from crosscohort.merge.combat import combat
-from crosscohort.merge.merged import adjust, stack
+from crosscohort.merge.merged import adjusted as merged_by
+from crosscohort.merge.merged import stack
 from crosscohort.method import Choice
 from crosscohort.stats.arrays import indicators
 from tests.helpers import matrix, null_studies, reference
@@ -43,7 +44,7 @@ def test_the_merged_model_has_each_studys_own_pairs_batches_and_covariates():
         replace(first, design=replace(first.design, pair=pair)),
         replace(second, design=replace(second.design, batch=batch, covariates=age)),
     ]
-    merged = adjust(stack(studies), Choice("combat"))
+    merged = merged_by(stack(studies), Choice("combat"))
     blocks = indicators(np.concatenate([pair, 10 + batch]))
     x = np.column_stack([merged.design.case, blocks, np.vstack([0 * age, age])])
     table = analyse(studies, meta=[], merge=["combat"]).merge["combat"].sort("gene")

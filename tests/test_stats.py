@@ -9,7 +9,7 @@ from scipy import optimize, stats
 from crosscohort.stats import linear
 from crosscohort.stats.arrays import indicators, row_quantiles
 from crosscohort.stats.correlation import correlations
-from crosscohort.stats.fdr import benjamini_hochberg
+from crosscohort.stats.fdr import adjust
 from crosscohort.stats.mixture import NormalMixture
 from crosscohort.stats.pca import first_two
 from crosscohort.stats.tails import log_gamma_tail, log_two_sided_t
@@ -38,7 +38,7 @@ def test_gamma_tail_is_exact_where_it_underflows():
 @given(st.lists(st.floats(1e-300, 1) | st.none(), min_size=1, max_size=30))
 def test_fdr_matches_scipy_and_skips_untested_genes(values):
     p = np.array(values, dtype=float)
-    tested, adjusted = ~np.isnan(p), benjamini_hochberg(np.log(p))
+    tested, adjusted = ~np.isnan(p), adjust(np.log(p))
     assert_allclose(adjusted[tested], stats.false_discovery_control(p[tested]), rtol=1e-10)
     assert np.isnan(adjusted[~tested]).all()
 
@@ -51,7 +51,7 @@ def test_fit_equals_least_squares_on_each_genes_own_samples(seed, missing, block
     nuisance = np.column_stack([age, rng.integers(0, 2, 14), 2 * age])
     values = rng.normal(8, 1, (15, 14))
     values[rng.random(values.shape) < missing] = np.nan
-    fit = linear.fit(values, case, blocks, nuisance)
+    fit = linear.fit(values, linear.Terms(case, blocks, nuisance))
     for gene, y in enumerate(values):
         seen = ~np.isnan(y)
         x = np.column_stack([indicators(blocks), nuisance, case])[seen]

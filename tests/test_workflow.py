@@ -159,8 +159,8 @@ def test_the_report_opens_offline_and_foreign_text_stays_text(tmp_path):
     assert shown.count(markup) == 3
     assert "speaks of these studies only" in shown
     assert "1 sample left out (excluded: " in shown
-    # Three volcanoes, the forest plots, the merge, and the checks of four studies.
-    assert [width > 0 for width, _ in images] == [True] * 9
+    # Three volcanoes, the forest plots, the merge, Q-Q plots, the overlap, and four studies.
+    assert [width > 0 for width, _ in images] == [True] * 11
     top = read_tsv("out/meta/random-effects.tsv")["symbol"][0]
     assert f">{top}<" in base64.b64decode(images[1][1].partition(",")[2]).decode()
 

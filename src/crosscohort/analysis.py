@@ -1,14 +1,16 @@
 """The whole analysis in memory: studies in, tables out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
-from crosscohort.config.model import Meta
+from crosscohort.config.model import default_combinations, default_test
 from crosscohort.de.table import differential, published
-from crosscohort.errors import InputError
-from crosscohort.merge.merged import adjust, stack
+from crosscohort.errors import InputError, concerning, listing
+from crosscohort.merge.merged import adjusted, merged_test, stack
+from crosscohort.meta.methods import METHODS
 from crosscohort.meta.summaries import Summaries
 from crosscohort.meta.table import meta_analyse
 from crosscohort.method import Choice
@@ -23,21 +25,27 @@ class Analysis:
     studies: dict[str, pl.DataFrame]
     meta: dict[str, pl.DataFrame]
     merge: dict[str, pl.DataFrame]
+    summaries: Summaries
 
 
 def analyse(
     studies: Sequence[Study],
     *,
-    de: str | Choice = "limma",
-    meta: Sequence[str | Choice] = tuple(Meta().methods),
+    de: str | Choice | None = None,
+    meta: Sequence[str | Choice] | None = None,
     merge: Sequence[str | Choice] = (),
+    results: Mapping[str, pl.DataFrame] | None = None,
+    adjust: str = "bh",
+    details: bool = True,
 ) -> Analysis:
     """Test each study, then combine them. With one study nothing is combined.
 
-    A GEO accession that names a sample in two studies counts once.
+    The methods default to the outcome's own. A GEO accession that names a sample in two studies
+    counts once. Without `details`, the combined tables have just what is needed to count findings.
     """
-    if len({study.name for study in studies}) < len(studies):
-        raise InputError("two studies have the same name. Name each once.")
+    outcome = _outcome_of(studies)
+    test = _choice(de or default_test(outcome))
+    methods = [*map(_choice, default_combinations(outcome) if meta is None else meta)]
     repeats = repeated_samples({study.name: study.samples for study in studies}, {})
     studies = [
         study.take(remaining(study.samples, study.design, lost))
@@ -45,18 +53,36 @@ def analyse(
         else study
         for study in studies
     ]
-    test = _choice(de)
-    tables = {study.name: differential(study, test) for study in studies}
-    result = Analysis({name: published(table) for name, table in tables.items()}, {}, {})
-    if len(studies) > 1 and meta:
-        summaries = Summaries.of(tables)
-        for method in map(_choice, meta):
-            result.meta[method.name] = meta_analyse(summaries, method)
+    for study in studies:
+        with concerning(study.name):
+            for method in methods:
+                METHODS.check(method, outcome, study.design.features)
+
+    tables = {study.name: differential(study, test, adjust) for study in studies} | dict(
+        results or {}
+    )
+    summaries = Summaries.of(tables, outcome, {s.name: partial(replace, s) for s in studies})
+    result = Analysis({name: published(table) for name, table in tables.items()}, {}, {}, summaries)
+    if len(tables) > 1:
+        for method in methods:
+            result.meta[method.name] = meta_analyse(summaries, method, adjust, details)
     if len(studies) > 1 and merge:
-        stacked = stack(studies)
+        stacked = stack(studies, test.seed)
         for method in map(_choice, merge):
-            result.merge[method.name] = published(differential(adjust(stacked, method), test))
+            table = differential(adjusted(stacked, method), merged_test(test, stacked), adjust)
+            result.merge[method.name] = published(table)
     return result
+
+
+def _outcome_of(studies: Sequence[Study]) -> str:
+    outcomes = {study.design.outcome for study in studies}
+    if len(outcomes) != 1:
+        raise InputError(
+            f"the studies need one kind of outcome, but have: {listing(sorted(outcomes))}."
+        )
+    if len({study.name for study in studies}) < len(studies):
+        raise InputError("two studies have the same name. Name each once.")
+    return outcomes.pop()
 
 
 def _choice(method: str | Choice) -> Choice:

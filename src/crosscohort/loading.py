@@ -4,17 +4,39 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from crosscohort.config.load import load
 from crosscohort.config.text import read_config
+from crosscohort.errors import InputError, listing
 from crosscohort.planning.plan import Plan
 from crosscohort.steps.fetch import fetch_all
-from crosscohort.steps.study import prepare
+from crosscohort.steps.study import prepare, read_results
 from crosscohort.study import Study
 
 
-def load_studies(config: str | Path | Mapping[str, Any]) -> list[Study]:
-    """Fetch, read, label and map the studies of a config, given as a file or as its content."""
+def load_studies(config: str | Path | Mapping[str, Any], contrast: str = "") -> list[Study]:
+    """Fetch, read, label and map the studies of a config, given as a file or as its content.
+
+    With `contrasts`, name one as its folder is named. Published `results` have no samples, and
+    come from `load_results`.
+    """
+    plan = _plan(config, contrast)
+    names = [name for name, study in plan.config.studies.items() if not study.results]
+    return [prepare(plan.study(name))[0] for name in names]
+
+
+def load_results(config: str | Path | Mapping[str, Any]) -> dict[str, pl.DataFrame]:
+    """The config's published `results`, by study, for `analyse`."""
+    plan = _plan(config, "")
+    names = [name for name, study in plan.config.studies.items() if study.results]
+    return {name: read_results(plan.study(name))[0] for name in names}
+
+
+def _plan(config: str | Path | Mapping[str, Any], contrast: str) -> Plan:
     plan = Plan(load(config if isinstance(config, Mapping) else read_config(Path(config))))
     if plan.pending:
         fetch_all(plan.fetch())
-    return [prepare(plan.study(name))[0] for name in plan.studies]
+    if contrast not in plan.parts:
+        raise InputError(f"`contrast` must be one of: {listing(map(repr, plan.parts))}.")
+    return plan.parts[contrast]

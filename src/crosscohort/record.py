@@ -1,6 +1,7 @@
 """The account of a study that goes with its numbers into the tables and the report."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -12,18 +13,26 @@ class StudyRecord:
     """`samples`, `groups`, `reasons` and each attribute cover every sample in the file."""
 
     name: str
-    title: str
     series: str | None
     platform: str | None
-    scale: str
-    has_level: bool
-    samples: list[str]
-    groups: list[str]  # case, control or empty
-    reasons: list[str]  # empty if the sample is included
-    attributes: dict[str, list[str]]
-    explained: list[float]  # by the first two principal components
     digests: dict[str, str]  # of the input files, by name
     notes: list[Note]
+    # Published results have none of the rest.
+    title: str = ""
+    scale: str = "results"
+    has_level: bool = False
+    samples: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)  # empty for an included sample
+    attributes: dict[str, list[str]] = field(default_factory=dict)
+    explained: list[float] = field(default_factory=list)  # by the first two principal components
+
+    def sizes(self) -> dict[str, int]:
+        """How many samples each group includes."""
+        kept = Counter(
+            group for group, why in zip(self.groups, self.reasons, strict=True) if not why
+        )
+        return dict(sorted(kept.items()))
 
     def included(self, group: str | None = None) -> list[str]:
         rows = zip(self.samples, self.groups, self.reasons, strict=True)
@@ -48,7 +57,7 @@ class MergeRecord:
     """Each list has an entry for each merged sample; the scores are two principal components."""
 
     studies: list[str]
-    case: list[bool]
+    groups: list[str]
     before: list[list[float]]
     before_explained: list[float]
     after: list[list[float]]

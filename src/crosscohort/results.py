@@ -1,18 +1,25 @@
 """What all tables of tested genes share."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
-from crosscohort.stats.fdr import benjamini_hochberg
+from crosscohort.stats import fdr
 
 
-def ranked(table: pl.DataFrame) -> pl.DataFrame:
+def ranked(table: pl.DataFrame, adjust: str = "bh") -> pl.DataFrame:
     """Derive `p`, `fdr` and `log10_p` from `log_p`, and put the strongest genes first."""
     log_p = table["log_p"].to_numpy()
-    return (
-        table.with_columns(
-            p=np.exp(log_p), fdr=benjamini_hochberg(log_p), log10_p=log_p / np.log(10)
-        )
-        .fill_nan(None)
-        .sort("log_p", "gene", nulls_last=True)
+    table = table.with_columns(
+        p=np.exp(log_p), fdr=fdr.adjust(log_p, adjust), log10_p=log_p / np.log(10)
     )
+    keys = table.select(pl.col("log_p").fill_nan(None), "gene")
+    order = keys.select(pl.arg_sort_by("log_p", "gene", nulls_last=True)).to_series()
+    return table[order].fill_nan(None)
+
+
+def completed(table: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
+    """The table with an empty numeric column for each of these that it lacks."""
+    absent = [name for name in columns if name not in table.columns]
+    return table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in absent)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from crosscohort.design import Design
 from crosscohort.errors import InputError
 from crosscohort.stats.arrays import Flags, Floats, Integers
 
@@ -16,24 +17,6 @@ class Note:
 
     text: str
     doubt: bool = False
-
-
-@dataclass(frozen=True)
-class Design:
-    """What the model knows of each sample.
-
-    `batch` and `pair` are integer codes; `covariates` is samples by columns, with categories
-    already coded as indicators.
-    """
-
-    case: Flags
-    batch: Integers | None = None
-    pair: Integers | None = None
-    covariates: Floats | None = None
-
-    def take(self, keep: Flags) -> Self:
-        parts = {name: part[keep] for name, part in vars(self).items() if part is not None}
-        return replace(self, **parts)
 
 
 @dataclass(frozen=True)
@@ -54,21 +37,19 @@ class Study:
 
     def __post_init__(self) -> None:
         expected = (self.genes.height, len(self.samples))
-        if self.values.shape != expected or self.design.case.shape != expected[1:]:
+        if self.values.shape != expected or self.design.size != expected[1]:
             raise InputError(
                 f"{self.name}: values of shape {self.values.shape} do not fit {expected[0]} genes, "
-                f"{expected[1]} samples and {self.design.case.size} labels."
+                f"{expected[1]} samples and {self.design.size} labels."
             )
-        if self.design.case.dtype != np.bool_:
-            raise InputError(f"{self.name}: `case` must be an array of booleans.")
         if self.genes["gene"].n_unique() < self.genes.height:
             raise InputError(f"{self.name}: a gene has several rows. Keep one row for each gene.")
 
-    def take(self, keep: Flags) -> Self:
-        """The study with only the samples where `keep` is true."""
+    def take(self, keep: Flags | Integers) -> Self:
+        """The study with only these samples, given as a mask or by position."""
         return replace(
             self,
             values=self.values[:, keep],
-            samples=[name for name, kept in zip(self.samples, keep, strict=True) if kept],
+            samples=np.array(self.samples)[keep].tolist(),
             design=self.design.take(keep),
         )

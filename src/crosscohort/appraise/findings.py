@@ -1,5 +1,7 @@
 """Apply the thresholds that make a tested gene a finding."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from crosscohort.config.model import Significance
@@ -23,3 +25,13 @@ def findings(table: pl.DataFrame, significance: Significance) -> pl.DataFrame:
         if least:
             rules.append(pl.col(column).abs() >= least)
     return table.filter(rules)
+
+
+def membership(found: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """A row for each gene that any table holds, and for each table its direction there or null."""
+    genes = pl.concat(table.select("gene", "symbol") for table in found.values())
+    genes = genes.unique("gene", keep="first").sort("gene")
+    for name, table in found.items():
+        marks = table.select("gene", pl.col("direction").fill_null("changed").alias(name))
+        genes = genes.join(marks, on="gene", how="left", maintain_order="left")
+    return genes

@@ -48,7 +48,8 @@ def _list_methods() -> None:
     for key, stage in (("de.method", de), ("meta.methods", meta), ("merge.methods", merge)):
         print(key)
         for name, method in stage.METHODS.items():
-            print(f"  {name:<16} {method.claim}")
+            finds = f"; in {method.finds} of the studies" if method.finds else ""
+            print(f"  {name} ({', '.join(method.outcomes)}{finds})\n      {method.claim}")
 
 
 def _snakemake(arguments: list[str]) -> None:

@@ -6,7 +6,7 @@ They are plain dataclasses, so that a job receives its settings without importin
 from dataclasses import MISSING, dataclass, field
 from typing import Any, Literal
 
-from crosscohort.method import Choice
+from crosscohort.method import SIGNED, Choice
 
 
 def setting(description: str, default: Any = MISSING, **rules: Any) -> Any:
@@ -42,17 +42,51 @@ Scale = Literal["linear", "log2", "log10", "ln", "zscore"]
 
 
 @dataclass(frozen=True)
+class Event(Section):
+    column: str = setting("The attribute.")
+    value: Label = setting("Its value for an event; any other is censored.", validation_alias="is")
+
+
+def default_test(outcome: str) -> Choice:
+    return Choice("cox" if outcome == "survival" else "limma")
+
+
+def default_combinations(outcome: str) -> list[Choice]:
+    names = ["random-effects", "replicated"] if outcome in SIGNED else ["fisher"]
+    return [Choice(name) for name in names]
+
+
+@dataclass(frozen=True)
 class StudySettings(Section):
-    column: str = setting(
-        "The attribute that holds the groups: a characteristic, `title`, `source`, "
-        "`characteristics`, any other GEO field, or a column of `samples`. Case and spacing do not "
-        "matter."
+    column: str | None = setting(
+        "The attribute that holds the groups, or a continuous outcome: a characteristic, `title`, "
+        "`source`, `characteristics`, any other GEO field, or a column of `samples`. Case and "
+        "spacing do not matter.",
+        None,
     )
-    case: Label = setting(
+    case: Label | None = setting(
         "The cases: a whole value, a list of values, or `{matches: regex}`. Samples in neither "
-        "group are left out and counted."
+        "group are left out and counted. In a time course, the two groups' courses are compared.",
+        None,
     )
-    control: Label = setting("The controls, given in the same way.")
+    control: Label | None = setting("The controls, given in the same way.", None)
+    classes: dict[str, Label] = setting(
+        "Each class's name and label, for a multi-class outcome or for `contrasts`. Name them "
+        "alike in all studies.",
+        dict,
+    )
+    time: str | Extract | None = setting(
+        "The attribute with the survival time, or with the time in a course.", None
+    )
+    event: str | Event | None = setting(
+        "For survival: an attribute that is 0 or 1, or `{column: status, is: dead}`.", None
+    )
+    censor_at: float | None = setting("Follow-up ends at this time.", None, gt=0)
+    ratio: Literal["case/control", "control/case", "ch1/ch2", "ch2/ch1"] | None = setting(
+        "Each array holds a case and a control, and its values are this log ratio. By channel, "
+        "`column`, `case` and `control` tell each array's orientation, dye swaps included.",
+        None,
+    )
     series: str | None = setting(
         "The GEO accession, where the study's name is not one: to use a series twice.",
         None,
@@ -101,6 +135,43 @@ class StudySettings(Section):
         "without a value are left out and counted.",
         list,
     )
+    subject: str | Extract | None = setting(
+        "The attribute that repeated samples of one subject share, given like `pair`. Each gene "
+        "gets a random intercept; for survival, a subject's samples are averaged.",
+        None,
+    )
+    confounders: list[str] = setting(
+        "Candidate covariates, of which each gene is adjusted for the best two at most.",
+        list,
+        max_length=12,
+    )
+    surrogates: int | Literal["auto"] = setting(
+        "How many surrogate variables (SVA) to estimate and adjust for.", 0
+    )
+    detection: str | None = setting(
+        "A table of detection p-values, laid out like `expression`, for `weights: detection`.", None
+    )
+    attributes: dict[str, str] = setting(
+        "Facts about the study, for `meta.moderators`: `{tissue: blood, year: 2009}`.", dict
+    )
+    results: str | None = setting(
+        "A published table of results, or list of significant genes, in place of samples.", None
+    )
+    n_case: int | None = setting("With `results`: the cases, to turn t or p into g.", None, ge=2)
+    n_control: int | None = setting("With `results`: the controls.", None, ge=2)
+    genes_tested: int | None = setting(
+        "With a list as `results`: how many genes it was chosen from. By default, as many as all "
+        "the studies have together.",
+        None,
+        ge=1,
+    )
+
+    @property
+    def groups(self) -> dict[str, Label]:
+        """Each group's name and label; none where the outcome has no groups."""
+        if self.case is None or self.control is None:
+            return self.classes
+        return {"case": self.case, "control": self.control}
 
 
 @dataclass(frozen=True)
@@ -133,16 +204,42 @@ class Genes(Section):
 
 @dataclass(frozen=True)
 class Differential(Section):
-    method: Choice = setting("The test within each study.", lambda: Choice("limma"))
+    method: Choice = setting(
+        "For survival the default is `cox`. Options are written `{name: limma, trend: true}`.",
+        lambda: default_test("two-class"),
+    )
+    spline_df: int = setting(
+        "The flexibility of a time course; 1 is a straight line. It is held below the number of "
+        "distinct times.",
+        3,
+        ge=1,
+        le=10,
+    )
 
 
 @dataclass(frozen=True)
 class Meta(Section):
     methods: list[Choice] = setting(
-        "The first is the headline. A method with options is written `{name: replicated, r: 3}`. "
-        "An empty list switches the branch off.",
-        lambda: [Choice("random-effects"), Choice("replicated")],
+        "The first is the headline. Options are written `{name: rop, r: 3}`. An empty list "
+        "switches the branch off. For multi-class and time courses the default is `fisher`.",
+        lambda: default_combinations("two-class"),
     )
+    moderators: list[str] = setting(
+        "Studies' `attributes`, or `platform`, on which effects may depend. Numbers give a "
+        "meta-regression, and anything else subgroups.",
+        list,
+    )
+
+
+@dataclass(frozen=True)
+class Checks(Section):
+    calibration: int = setting(
+        "How often to rerun every method with the outcome permuted; try 100.", 0, ge=0, le=10_000
+    )
+    comparison: int = setting(
+        "How many repeats for each of Chang's criteria; try 20.", 0, ge=0, le=1000
+    )
+    gene_sets: str | None = setting("A GMT file, for the criterion of association.", None)
 
 
 @dataclass(frozen=True)
@@ -180,7 +277,20 @@ class Config(Section):
     mirror: str | None = setting(
         "A folder or URL laid out like NCBI's file server, used in its place.", None
     )
-    outcome: Literal["two-class"] = setting("What is compared.", "two-class")
+    outcome: Literal["two-class", "multi-class", "continuous", "survival", "time-course"] = setting(
+        "What the genes are tested against.", "two-class"
+    )
+    contrasts: list[tuple[str, str]] = setting(
+        "Pairs of `classes`, case first: `[[RA, healthy], [RA, OA]]`. Each is a two-class analysis "
+        "in a folder of its own.",
+        list,
+    )
+    adjust: Literal["bh", "by", "holm"] = setting(
+        "What the `fdr` columns hold: Benjamini-Hochberg, Benjamini-Yekutieli, or Holm's "
+        "family-wise adjustment.",
+        "bh",
+    )
+    seed: int = setting("Decides every random draw.", 1, ge=0)
     genes: Genes = setting("Which genes are analysed, and how they are named.", Genes)
     de: Differential = setting("The test within each study.", Differential)
     meta: Meta = setting("Combining the studies' results.", Meta)
@@ -188,4 +298,5 @@ class Config(Section):
     significance: Significance = setting(
         "What counts as a finding. Changing it re-tests nothing.", Significance
     )
+    checks: Checks = setting("Checks of the methods on these very studies. They take time.", Checks)
     downloads: Downloads = setting("How patient downloads are.", Downloads)

@@ -11,7 +11,7 @@ from crosscohort.config.model import Config, StudySettings
 from crosscohort.de import methods as de
 from crosscohort.merge import methods as merge
 from crosscohort.meta import methods as meta
-from crosscohort.method import Choice, MethodTable
+from crosscohort.method import FEATURES, OUTCOMES, Choice, MethodTable
 
 _TABLES = {"de.method": de.METHODS, "meta.methods": meta.METHODS, "merge.methods": merge.METHODS}
 _INTRODUCTION = """\
@@ -80,12 +80,16 @@ def _default(setting: Field[Any]) -> str:
 
 
 def _methods(table: MethodTable) -> str:
-    rows = ["| Method | What a finding claims | Options |", "|---|---|---|"]
+    rows = ["| Method | Outcomes | What it does | Options |", "|---|---|---|---|"]
     for name, method in table.items():
         options = "<br>".join(
             f"`{key}`: {each.description}" for key, each in method.options.items()
         )
-        rows.append(f"| `{name}` | {method.claim} | {options} |")
+        outcomes = "all" if method.outcomes == OUTCOMES else ", ".join(method.outcomes)
+        refused = [f"`{feature}`" for feature in FEATURES if feature not in method.allows]
+        limits = f" Not with {', '.join(refused)}." if refused else ""
+        finds = f" Finds genes changed in {method.finds} of the studies." if method.finds else ""
+        rows.append(f"| `{name}` | {outcomes} | {method.procedure}{finds}{limits} | {options} |")
     return "\n".join(rows) + "\n"
 
 

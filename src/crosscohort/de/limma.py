@@ -1,52 +1,91 @@
-"""The moderated t test, and Hedges' g from the same fit."""
+"""Linear-model tests: t for one tested column and F for several, moderated or plain."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from crosscohort.de.effects import fisher_z, standardised_differences
 from crosscohort.de.model import Tested, fit_design
-from crosscohort.stats.arrays import Floats, ratio
-from crosscohort.stats.tails import log_two_sided_t
-from crosscohort.stats.variance_prior import fit_prior
-from crosscohort.study import Design
+from crosscohort.design import Design
+from crosscohort.method import SIGNED
+from crosscohort.stats.arrays import Floats, ratio, row_means, row_ranks
+from crosscohort.stats.linear import Fit
+from crosscohort.stats.robust_prior import fit_robust_prior
+from crosscohort.stats.tails import log_f_tail, log_two_sided_t
+from crosscohort.stats.variance_prior import VariancePrior, fit_prior, no_prior
 
-# A prior may claim infinite df; an effect's variance should never rest on that.
-_MOST_PRIOR_DF = 2000
 
+def moderated(values: Floats, design: Design, trend: bool = False, robust: bool = False) -> Tested:
+    """The moderated t or F test (Smyth 2004).
 
-def moderated_t(values: Floats, design: Design) -> Tested:
-    """Test each gene for a difference between cases and controls (Smyth 2004).
-
-    The effect divides that difference by the within-group SD from a model with group and batch
-    alone. Pairs and covariates thus narrow its standard error without inflating it. A gene with no
-    residual variance keeps limma's t but gets no effect, which keeps it out of any pooling.
+    A gene with no residual variance keeps limma's statistic but is not usable for pooling.
     """
-    full = fit_design(values, design)
-    prior = fit_prior(full.residual_variance, full.df)
-    error = np.sqrt(full.unscaled_variance * prior.posterior(full.residual_variance, full.df))
-    t = ratio(full.coefficient, error)
-    df = np.minimum(full.df + prior.df, full.df.sum())
+    return _test(values, design, trend, robust, moderate=True)
 
-    within, within_prior = full, prior
-    if design.pair is not None or design.covariates is not None:
-        within = fit_design(values, Design(design.case, design.batch))
-        within_prior = fit_prior(within.residual_variance, within.df)
-    difference = np.where(full.residual_variance == 0, np.nan, full.coefficient)
-    effect, se = _hedges_g(
-        difference,
-        error,
-        within_prior.posterior(within.residual_variance, within.df),
-        within.df + min(within_prior.df, _MOST_PRIOR_DF),
+
+def ordinary(values: Floats, design: Design) -> Tested:
+    """Student's t test, least-squares regression, or the analysis of variance."""
+    return _test(values, design, trend=False, robust=False, moderate=False)
+
+
+def correlation(values: Floats, design: Design, ranks: bool = False) -> Tested:
+    """Pearson's or Spearman's correlation, partial if there are covariates, tested by t."""
+    tested = ordinary(values, design)
+    if not ranks:
+        return tested
+    assert design.measure is not None
+    ranked = replace(design, measure=row_ranks(design.measure[None])[0])
+    fit, _ = fit_design(row_ranks(values), ranked)
+    # Fieller, Hartley and Pearson (1957) give the variance of z for ranks.
+    estimates = fisher_z(fit, inflation=1.06) | {"sign": np.sign(fit.coefficient)}
+    return tested.retested(*_statistic(fit, no_prior(len(values)), is_signed=True), **estimates)
+
+
+def _test(values: Floats, design: Design, trend: bool, robust: bool, moderate: bool) -> Tested:
+    level = row_means(values) if trend else None
+
+    def prior_of(fit: Fit) -> VariancePrior:
+        return (fit_robust_prior if robust else fit_prior)(fit.residual_variance, fit.df, level)
+
+    full, estimates = fit_design(values, design)
+    prior, is_signed = prior_of(full), design.outcome in SIGNED
+    used = prior if moderate else no_prior(len(values))
+    statistic, log_p, df = _statistic(full, used, is_signed)
+    usable = ~np.isnan(log_p) & (full.residual_variance != 0)
+    if is_signed:
+        estimates |= {"log2fc": full.coefficient, "sign": np.sign(full.coefficient)}
+        estimates |= {"log2fc_se": _error(full, used)}
+    if design.outcome == "continuous":
+        estimates |= fisher_z(full)
+    elif design.outcome == "two-class":
+        within, within_prior = full, prior
+        if set(design.features) - {"batch"}:
+            within = _within_groups(values, design)
+            within_prior = prior_of(within)
+        # The effect is moderated whatever the test, so that it means the same in every study.
+        estimates |= standardised_differences(full, _error(full, prior), within, within_prior)
+    if is_signed:
+        unknown = ~usable | np.isnan(estimates["se"])
+        estimates |= {key: np.where(unknown, np.nan, estimates[key]) for key in ("effect", "se")}
+    return Tested(statistic, df, log_p, usable, estimates)
+
+
+def _statistic(fit: Fit, prior: VariancePrior, is_signed: bool) -> tuple[Floats, Floats, Floats]:
+    df = np.minimum(fit.df + prior.df, fit.df.sum())
+    if is_signed:
+        t = ratio(fit.coefficient, _error(fit, prior))
+        return t, log_two_sided_t(t, df), df
+    f = ratio(ratio(fit.explained, fit.tested_df), prior.posterior(fit.residual_variance, fit.df))
+    return f, log_f_tail(f, fit.tested_df, df), df
+
+
+def _error(fit: Fit, prior: VariancePrior) -> Floats:
+    return np.sqrt(fit.unscaled_variance * prior.posterior(fit.residual_variance, fit.df))
+
+
+def _within_groups(values: Floats, design: Design) -> Fit:
+    fit, _ = fit_design(values, Design(design.case, design.batch, ratio=design.ratio))
+    # A ratio hides the spread between subjects; its two samples are taken as independent.
+    return (
+        fit if design.ratio is None else replace(fit, residual_variance=fit.residual_variance / 2)
     )
-    plain_error = np.sqrt(full.unscaled_variance * full.residual_variance)
-    plain = _hedges_g(difference, plain_error, within.residual_variance, within.df)
-    return Tested(full.coefficient, effect, se, t, df, log_two_sided_t(t, df), *plain)
-
-
-def _hedges_g(
-    difference: Floats, error: Floats, variance: Floats, df: Floats
-) -> tuple[Floats, Floats]:
-    sd = np.sqrt(variance)
-    # The bias correction falls to zero at one degree of freedom.
-    correction = 1 - 3 / (4 * np.where(df > 1, df, np.nan) - 1)
-    g = correction * ratio(difference, sd)
-    se = np.sqrt(ratio(error, sd) ** 2 + g**2 / (2 * (df + 2)))
-    return np.where(np.isnan(se), np.nan, g), se

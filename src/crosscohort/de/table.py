@@ -5,40 +5,45 @@ import polars as pl
 
 from crosscohort.de.methods import METHODS
 from crosscohort.de.model import Tested, check_design
+from crosscohort.de.surrogates import with_surrogates
 from crosscohort.errors import InputError, concerning
-from crosscohort.method import Choice
-from crosscohort.results import ranked
-from crosscohort.stats.arrays import row_means, row_variances
+from crosscohort.method import Choice, generator
+from crosscohort.results import completed, ranked
+from crosscohort.stats.arrays import ratio, row_means, row_moments
 from crosscohort.study import Study
 
-PUBLISHED = (
-    *("gene", "symbol", "log2fc", "effect", "se", "statistic", "p", "fdr"),
-    *("log10_p", "df", "mean", "cases", "controls"),
-)
+_FIRST = ("gene", "symbol", "log2fc", "effect", "se", "statistic", "p", "fdr", "log10_p", "df")
+_INTERNAL = r"^(log_p|usable|sign|variance|universe|(plain|moderated)_.*)$"
 
 
-def differential(study: Study, method: Choice) -> pl.DataFrame:
+def differential(study: Study, method: Choice, adjust: str = "bh") -> pl.DataFrame:
     """Test every gene of a study. The table is sorted by p."""
+    values, design = study.values, study.design
     with concerning(study.name):
-        check_design(study.design)
-        tested: Tested = METHODS.load(method)(study.values, study.design)
-        if np.isnan(tested.effect).all():
+        METHODS.check(method, design.outcome, design.features)
+        check_design(design)
+        design = with_surrogates(values, design, generator(method.seed, study.name))
+        tested: Tested = METHODS.load(method, study.name)(values, design)
+        if not tested.usable.any():
             raise InputError(
-                "no gene can be tested: each is constant, or missing in a whole group. "
+                "no gene can be tested: each is constant, or has too few values. "
                 "Check that the table holds expression values."
             )
-    seen = ~np.isnan(study.values)
-    columns = vars(tested) | {
-        "mean": row_means(study.values),
-        "variance": row_variances(study.values),
-        "cases": seen[:, study.design.case].sum(axis=1),
-        "controls": seen[:, ~study.design.case].sum(axis=1),
-    }
-    if not study.is_log2:
-        columns["log2fc"] = np.full(len(seen), np.nan)
-    return ranked(study.genes.hstack(pl.DataFrame(columns)))
+    count, mean, squares = row_moments(values)
+    columns = {name: part for name, part in vars(tested).items() if name != "estimates"}
+    columns |= {"mean": mean, "variance": ratio(squares, count - 1), "n": count.astype(np.int64)}
+    if design.case is not None:
+        cases = np.count_nonzero(~np.isnan(values) & design.case, axis=1)
+        columns |= {"cases": cases, "controls": columns["n"] - cases}
+    if design.classes is not None:
+        names = np.unique(design.classes)
+        columns |= {f"mean_{name}": row_means(values[:, design.classes == name]) for name in names}
+    with_unit = () if study.is_log2 else ("log2fc", "log2fc_se")
+    columns |= {name: part for name, part in tested.estimates.items() if name not in with_unit}
+    table = pl.DataFrame(columns).hstack(study.genes)
+    return ranked(completed(table, ("log2fc", "effect", "se")), adjust)
 
 
 def published(table: pl.DataFrame) -> pl.DataFrame:
     """The columns that users see."""
-    return table.select(*PUBLISHED, *(["probe"] if "probe" in table.columns else []))
+    return table.select(*_FIRST, pl.exclude(*_FIRST, _INTERNAL))

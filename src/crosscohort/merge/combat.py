@@ -4,7 +4,7 @@ import numpy as np
 
 from crosscohort.errors import counted
 from crosscohort.merge.merged import Adjusted
-from crosscohort.stats.arrays import Floats, Integers, codes, ratio, row_means, zero_filled
+from crosscohort.stats.arrays import Floats, Integers, codes, ratio, row_moments, zero_filled
 from crosscohort.study import Note
 
 _TOLERANCE = 1e-4  # sva's, so that results match it to rounding
@@ -19,7 +19,7 @@ def combat(values: Floats, batch: Integers) -> Adjusted:
     """
     batch = codes(batch)
     members = [np.flatnonzero(batch == level) for level in range(batch.max() + 1)]
-    counts, means, squares = np.stack([_moments(values[:, m]) for m in members], axis=1)
+    counts, means, squares = np.stack([row_moments(values[:, m]) for m in members], axis=1)
     constant = ((counts > 1) & (squares <= 1e-24 * counts * means**2)).any(axis=0)
     usable = ~constant & (squares.sum(axis=0) > 0)
     counts, means, squares = (part[:, usable] for part in (counts, means, squares))
@@ -44,14 +44,6 @@ def combat(values: Floats, batch: Integers) -> Adjusted:
     left = counted(int((~usable).sum()), "gene")
     note = Note(f"ComBat left {left} unadjusted, being constant within a study or batch.")
     return Adjusted(adjusted, [] if usable.all() else [note])
-
-
-def _moments(values: Floats) -> Floats:
-    """Each gene's count, mean and sum of squared deviations."""
-    means = row_means(values)
-    deviations = zero_filled(values - means[:, None])
-    squares = np.einsum("gi,gi->g", deviations, deviations)
-    return np.stack([(~np.isnan(values)).sum(axis=1), means, squares])
 
 
 def _shrink(n: Floats, mean: Floats, squares: Floats) -> tuple[Floats, Floats]:

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from crosscohort.de import methods as de
+from crosscohort.de.surrogates import with_surrogates
+from crosscohort.design import Design
 from crosscohort.errors import InputError, counted, listing
 from crosscohort.merge.methods import METHODS
-from crosscohort.method import Choice
+from crosscohort.method import FEATURES, Choice, generator
 from crosscohort.stats.arrays import Floats, Integers, codes
-from crosscohort.study import Design, Note, Study
+from crosscohort.study import Note, Study
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class Adjusted:
     notes: list[Note] = field(default_factory=list)
 
 
-def stack(studies: Sequence[Study]) -> Study:
+def stack(studies: Sequence[Study], seed: int = 1) -> Study:
     """The studies side by side on the genes that all have, unadjusted.
 
     Each study's batches stay apart from every other's. Sample names take their study as a prefix
@@ -44,14 +48,16 @@ def stack(studies: Sequence[Study]) -> Study:
     unitless = [study.name for study in studies if not study.is_log2]
     if unitless:
         notes.append(Note(f"{listing(unitless)}: not log2, so the merge gives no fold changes."))
-    design = _joint_design([study.design for study in studies])
+    design = _joint_design(
+        [with_surrogates(s.values, s.design, generator(seed, s.name)) for s in studies]
+    )
     return Study("merged", values, genes, names, design, not unitless, notes)
 
 
-def adjust(stacked: Study, method: Choice) -> Study:
+def adjusted(stacked: Study, method: Choice) -> Study:
     """Remove the differences between studies and batches. The method never sees the groups."""
-    adjusted: Adjusted = METHODS.load(method)(stacked.values, stacked.design.batch)
-    return replace(stacked, values=adjusted.values, notes=stacked.notes + adjusted.notes)
+    result: Adjusted = METHODS.load(method)(stacked.values, stacked.design.batch)
+    return replace(stacked, values=result.values, notes=stacked.notes + result.notes)
 
 
 def _rows_of(genes: pl.DataFrame, study: Study) -> Integers:
@@ -59,23 +65,36 @@ def _rows_of(genes: pl.DataFrame, study: Study) -> Integers:
     return rows["index"].to_numpy()
 
 
+def merged_test(test: Choice, stacked: Study) -> Choice:
+    """The studies' own test, unless it cannot keep study in the model."""
+    suits = set(stacked.design.features) <= set(de.METHODS[test.name].allows)
+    return test if suits else Choice("limma", seed=test.seed)
+
+
 def _joint_design(designs: Sequence[Design]) -> Design:
-    case = np.concatenate([design.case for design in designs])
-    batches = [np.zeros(d.case.size, np.int64) if d.batch is None else d.batch for d in designs]
-    pair = None
-    if any(design.pair is not None for design in designs):
+    parts = [design.arrays() for design in designs]
+    outcomes = [
+        {name for name in each if name not in FEATURES or name == "ratio"} for each in parts
+    ]
+    if outcomes.count(outcomes[0]) < len(outcomes) or "ratio" in outcomes[0]:
+        raise InputError("only studies with one kind of outcome, and no `ratio`, can be merged.")
+    joint: dict[str, Any] = {
+        name: np.concatenate([each[name] for each in parts]) for name in outcomes[0]
+    }
+    batches = [each.get("batch", np.zeros(d.size)) for each, d in zip(parts, designs, strict=True)]
+    joint["batch"] = _kept_apart(batches)
+    if any("subject" in each for each in parts):
+        joint["subject"] = _kept_apart([design.units for design in designs])
+    elif any("pair" in each for each in parts):
         # In an unpaired study, the batch is the block.
-        pair = _kept_apart(
-            [b if d.pair is None else d.pair for d, b in zip(designs, batches, strict=True)]
-        )
+        joint["pair"] = _kept_apart([design.blocks for design in designs])
     # Each study gets its own slopes: "age" need not mean the same, or exist, in another.
-    columns, start = [], 0
-    for design in designs:
-        end = start + design.case.size
-        if design.covariates is not None:
-            columns.append(np.pad(design.covariates, ((start, case.size - end), (0, 0))))
-        start = end
-    return Design(case, _kept_apart(batches), pair, np.hstack(columns) if columns else None)
+    ends, columns = np.cumsum([design.size for design in designs]), []
+    for each, end in zip(parts, ends, strict=True):
+        for own in (each[name] for name in ("covariates", "confounders") if name in each):
+            columns.append(np.pad(own, ((end - len(own), ends[-1] - end), (0, 0))))
+    covariates = np.hstack(columns) if columns else None
+    return Design(**joint, covariates=covariates, spline_df=designs[0].spline_df)
 
 
 def _kept_apart(labels: Sequence[Integers]) -> Integers:

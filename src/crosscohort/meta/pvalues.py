@@ -1,19 +1,44 @@
-"""Combinations of one-sided p-values, so that up in one study and down in another cancel."""
+"""Combinations of p-values.
+
+Each is one-sided by default, so that up in one study and down in another is no agreement: the
+method is run for each direction, and the better result is corrected for having been chosen.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
 
 from crosscohort.meta.summaries import Combined, Summaries
-from crosscohort.stats.arrays import Floats
-from crosscohort.stats.tails import LOG_2, log_gamma_tail, log_two_sided_normal, one_sided
+from crosscohort.stats import tails
+from crosscohort.stats.arrays import Floats, Integers, zero_filled
+from crosscohort.stats.tails import LOG_2, log_gamma_tail, log_order_tail, log_two_sided_normal
+
+Combiner = Callable[[Floats], Floats]
 
 
-def fisher(studies: Summaries) -> Combined:
-    """Test for a change in any study: Fisher's method in each direction (Owen 2009)."""
-    return replicated(studies, r=1)
+def directions(studies: Summaries) -> tuple[Floats, Floats]:
+    return tails.one_sided(studies["log_p"], studies["sign"])
 
 
-def replicated(studies: Summaries, r: int | None = None) -> Combined:
+def sided(studies: Summaries, combine: Combiner, one_sided: bool) -> Combined:
+    """Run a function of log p-values, studies by genes, in each direction or in neither."""
+    if not (one_sided and studies.is_signed):
+        return Combined(combine(studies["log_p"]), None)
+    return better_of(*map(combine, directions(studies)))
+
+
+def better_of(up: Floats, down: Floats) -> Combined:
+    return Combined(np.minimum(LOG_2 + np.minimum(up, down), 0), np.sign(down - up))
+
+
+def fisher(studies: Summaries, one_sided: bool = True) -> Combined:
+    """Test for a change in any study: the product of the p-values (Fisher 1932; Owen 2009)."""
+    counts = studies.counts
+    return sided(studies, lambda log_p: log_gamma_tail(counts, -np.nansum(log_p, 0)), one_sided)
+
+
+def replicated(studies: Summaries, r: int | None = None, one_sided: bool = True) -> Combined:
     """Test for the same change in at least r studies (Benjamini and Heller 2008).
 
     By default r is a majority of the studies that have the gene. A gene in fewer than r studies
@@ -21,18 +46,117 @@ def replicated(studies: Summaries, r: int | None = None) -> Combined:
     """
     counts = studies.counts
     needed = counts // 2 + 1 if r is None else np.full_like(counts, r)
-    combined = np.arange(len(studies.studies))[:, None] >= needed - 1
+    weaker = np.arange(len(studies.studies))[:, None] >= needed - 1
 
-    def evidence(log_p: Floats) -> Floats:
-        return np.asarray(-np.nansum(np.sort(log_p, axis=0), axis=0, where=combined))
+    def combine(log_p: Floats) -> Floats:
+        evidence = -np.nansum(np.sort(log_p, axis=0), axis=0, where=weaker)
+        tail = log_gamma_tail(np.maximum(counts - needed + 1, 1), evidence)
+        return np.where(counts >= needed, tail, np.nan)
 
-    up, down = map(evidence, one_sided(studies.log_p, studies.effect))
-    log_p = LOG_2 + log_gamma_tail(np.maximum(counts - needed + 1, 1), np.maximum(up, down))
-    return Combined(np.where(counts >= needed, np.minimum(log_p, 0), np.nan), np.sign(up - down))
+    return sided(studies, combine, one_sided)
 
 
-def stouffer(studies: Summaries) -> Combined:
-    """Test for a change in any study: the sum of signed normal scores (Stouffer et al. 1949)."""
-    scores = -np.sign(studies.effect) * special.ndtri_exp(studies.log_p - LOG_2)
-    z = np.nansum(scores, axis=0) / np.sqrt(studies.counts)
-    return Combined(log_two_sided_normal(z), np.sign(z))
+def stouffer(studies: Summaries, weighted: bool = False, one_sided: bool = True) -> Combined:
+    """Test for a change in any study: the sum of normal scores, weighted by √n on request."""
+    weights = zero_filled(np.sqrt(studies["n"])) if weighted else studies.present * 1.0
+    weights = weights / np.sqrt((weights**2).sum(axis=0))
+    if one_sided and studies.is_signed:
+        scores = -studies["sign"] * special.ndtri_exp(studies["log_p"] - LOG_2)
+        z = np.nansum(weights * scores, axis=0)
+        return Combined(log_two_sided_normal(z), np.sign(z))
+    # A p-value of exactly 1 would otherwise outweigh any evidence.
+    scores = special.ndtri_exp(np.minimum(studies["log_p"], -1e-16))
+    return Combined(special.log_ndtr(np.nansum(weights * scores, axis=0)), None)
+
+
+def minp(studies: Summaries, one_sided: bool = True) -> Combined:
+    """Test for a change in any study: the smallest p-value (Tippett 1931)."""
+    return _ordered(studies, np.ones_like(studies.counts), one_sided)
+
+
+def maxp(studies: Summaries, one_sided: bool = True) -> Combined:
+    """Favour a change in all studies: the largest p-value (Wilkinson 1951)."""
+    return _ordered(studies, studies.counts, one_sided)
+
+
+def rop(studies: Summaries, r: int | None = None, one_sided: bool = True) -> Combined:
+    """Favour a change in most studies: the r-th smallest p-value (Song and Tseng 2014).
+
+    r is 70% of the studies by default. For a gene that some lack, it keeps its share.
+    """
+    share = 0.7 if r is None else min(r / len(studies.studies), 1)
+    return _ordered(studies, np.ceil(share * studies.counts - 1e-9).astype(np.int64), one_sided)
+
+
+def _ordered(studies: Summaries, r: Integers, one_sided: bool) -> Combined:
+    k = studies.counts
+
+    def pick(log_p: Floats) -> Floats:
+        return np.asarray(np.sort(log_p, axis=0)[r - 1, np.arange(r.size)])
+
+    if not (one_sided and studies.is_signed):
+        return Combined(log_order_tail(pick(studies["log_p"]), r, k), None)
+    up, down = map(pick, directions(studies))
+    best = np.minimum(up, down)
+    single = log_order_tail(best, r, k)
+    # Exactly: twice one direction's chance, less the chance that both reach it.
+    shared = _both_directions(np.exp(best), r, k) / np.maximum(np.exp(single), 1e-300)
+    return Combined(np.minimum(single + np.log(2 - shared.clip(0, 1)), 0), np.sign(down - up))
+
+
+def _both_directions(level: Floats, r: Integers, k: Integers) -> Floats:
+    """The chance that r of k uniform values lie below `level`, and r above 1 - `level`."""
+    chance, possible = np.zeros(level.size), (2 * r <= k) | (level > 0.5)
+    level, r, k = level[possible], r[possible], k[possible]
+    edge = np.minimum(level, 1 - level)
+    # Given a values in the low edge, the count in the high edge is binomial.
+    for a in range(k.max(initial=0) + 1):
+        rest, odds = np.maximum(k - a, 0), edge / (1 - edge)
+        mass = special.comb(k, a) * edge**a * (1 - edge) ** rest
+        narrow = (a >= r) * special.bdtrc(np.minimum(r - 1, rest), rest, odds)
+        wide = (a <= k - r) * special.bdtr(np.minimum(k - r, rest), rest, odds)
+        chance[possible] += mass * np.where(level > 0.5, wide, narrow)
+    return chance
+
+
+def edgington(studies: Summaries, one_sided: bool = True) -> Combined:
+    """Favour a change in most studies: the sum of the p-values (Edgington 1972)."""
+    k = studies.counts
+
+    def combine(log_p: Floats) -> Floats:
+        largest = np.fmax.reduce(log_p, axis=0)
+        log_sum = largest + np.log(np.nansum(np.exp(log_p - largest), axis=0))
+        # Irwin and Hall's distribution by its recurrence, whose terms are all positive.
+        points = np.exp(log_sum) - np.arange(k.max() + 1)[:, None]
+        chances, log_scale = (points > 0) * 1.0, np.zeros(k.size)
+        result = k * log_sum - special.gammaln(k + 1)  # exact for a sum up to 1
+        for n in range(1, k.max() + 1):
+            x = points[: len(chances) - 1].clip(0, n)
+            chances = (x * chances[:-1] + (n - x) * chances[1:]) / n
+            top = np.maximum(chances[0], 1e-300)
+            chances, log_scale = chances / top, log_scale + np.log(top)
+            result = np.where((k == n) & (log_sum > 0), log_scale, result)
+        return np.asarray(result)
+
+    return sided(studies, combine, one_sided)
+
+
+def tpm(studies: Summaries, cutoff: float = 0.05, one_sided: bool = True) -> Combined:
+    """Test for a change in any study: the product of the p-values up to `cutoff` (Zaykin 2002)."""
+    k, j = studies.counts, np.arange(1, len(studies.studies) + 1)[:, None]
+
+    def combine(log_p: Floats) -> Floats:
+        small = log_p <= np.log(cutoff)
+        some, result = small.any(axis=0), np.zeros(k.size)
+        evidence, rest = -log_p.sum(axis=0, where=small)[some], k[some] - j
+        ways = (
+            special.gammaln(k[some] + 1)
+            - special.gammaln(j + 1)
+            - special.gammaln(rest.clip(0) + 1)
+        )
+        terms = ways + j * np.log(cutoff) + special.xlog1py(rest.clip(0), -cutoff)
+        terms += log_gamma_tail(j + 0 * rest, np.maximum(evidence + j * np.log(cutoff), 0))
+        result[some] = special.logsumexp(np.where(rest >= 0, terms, -np.inf), axis=0)
+        return np.minimum(result, 0)
+
+    return sided(studies, combine, one_sided)

@@ -9,40 +9,46 @@ from dataclasses import replace
 
 import numpy as np
 
-from crosscohort.meta.effects import knapp_hartung, pool_weighted
+from crosscohort.meta.effects import reml
+from crosscohort.meta.pooling import filled, pool
 from crosscohort.meta.summaries import Combined, Summaries
-from crosscohort.stats.arrays import Floats, zero_filled
+from crosscohort.stats.arrays import Floats
 from crosscohort.stats.mixture import NormalMixture
 
 FEWEST_GENES = 10
 _GRID_POINTS = 30
 _EM_STEPS = 200
-_ROOT_8 = np.sqrt(8)
 
 
 def random_effects(studies: Summaries) -> Combined:
     """Test whether a gene's effect, averaged over the population of studies, is zero."""
     if studies.genes.height < FEWEST_GENES:
         return replace(
-            knapp_hartung(studies.plain_effect, studies.plain_se**2),
+            reml(studies.renamed(effect="plain_effect", se="plain_se"), knapp_hartung=True),
             note=f"Fewer than {FEWEST_GENES} genes cannot share information, so each was pooled "
-            "alone: unmoderated g, REML and the modified Knapp-Hartung test.",
+            "alone: unmoderated effects, REML and the modified Knapp-Hartung test.",
         )
-    # Hedges and Olkin's transform. Without it a few huge effects would widen every gene's tau.
-    g = studies.effect
-    mean, tau2 = posterior(_ROOT_8 * np.arcsinh(g / _ROOT_8), studies.se**2 / (1 + g**2 / 8))
+    # Hedges and Olkin's transform of g. Without it a few huge effects would widen every gene's
+    # tau. Other effects need none, and a vast constant makes it the identity.
+    scale = np.sqrt(8) if studies.outcome == "two-class" else 1e8
+    g = studies["effect"] / scale
+    mean, tau2 = posterior(scale * np.arcsinh(g), studies["se"] ** 2 / (1 + g**2))
+
+    def back(stabilised: Floats) -> Floats:
+        return np.asarray(scale * np.sinh(stabilised / scale))
+
     estimate = mean.mean()
 
     def details() -> dict[str, Floats]:
         new_study = replace(mean, variances=mean.variances + tau2[:, None])
-        bounds = map(_to_g, (*mean.interval(), *new_study.interval()))
-        se = mean.sd() * np.cosh(estimate / _ROOT_8)
+        bounds = map(back, (*mean.interval(), *new_study.interval()))
+        se = mean.sd() * np.cosh(estimate / scale)
         return {
             "se": se,
             **dict(zip(("ci_low", "ci_high", "pi_low", "pi_high"), bounds, strict=True)),
         }
 
-    return Combined(mean.log_two_sided(), np.sign(estimate), _to_g(estimate), details)
+    return Combined(mean.log_two_sided(), np.sign(estimate), back(estimate), details)
 
 
 def posterior(effect: Floats, variance: Floats) -> tuple[NormalMixture, Floats]:
@@ -55,10 +61,10 @@ def posterior(effect: Floats, variance: Floats) -> tuple[NormalMixture, Floats]:
     grid = np.append(0.0, np.geomspace(smallest, largest, _GRID_POINTS - 1)) ** 2
 
     absent = np.isnan(effect)
-    effect, variance = zero_filled(effect), np.where(absent, np.inf, variance)
+    effect, variance = filled(effect, variance)
     means, variances, log_likelihood = np.empty((3, grid.size, effect.shape[1]))
     for j, tau2 in enumerate(grid):
-        fit = pool_weighted(effect, 1 / (variance + tau2))
+        fit = pool(effect, 1 / (variance + tau2))
         means[j], variances[j] = fit.mean, fit.variance
         log_weights = np.log(fit.weights + absent).sum(axis=0)
         log_likelihood[j] = (log_weights + np.log(fit.variance) - fit.q) / 2
@@ -73,7 +79,3 @@ def posterior(effect: Floats, variance: Floats) -> tuple[NormalMixture, Floats]:
         prior = genes / genes.sum()
     log_weight = log_likelihood + np.log(prior)[:, None] - np.log(prior @ likelihood)
     return NormalMixture(log_weight, means, variances), grid
-
-
-def _to_g(stabilised: Floats) -> Floats:
-    return np.asarray(_ROOT_8 * np.sinh(stabilised / _ROOT_8))

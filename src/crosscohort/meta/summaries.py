@@ -1,55 +1,117 @@
 """What a meta-analysis method takes and what it returns."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+from crosscohort.method import SIGNED
 from crosscohort.stats.arrays import Flags, Floats, Integers
-
-COLUMNS = ("effect", "se", "log2fc", "log_p", "plain_effect", "plain_se")
+from crosscohort.study import Study
 
 
 @dataclass(frozen=True)
 class Summaries:
-    """The studies' results side by side: studies by genes, NaN where a study lacks the gene."""
+    """The studies' tests side by side. `summaries["se"]` is that column, as studies by genes.
+
+    An entry is NaN wherever `present` is false. Columns are lined up only when asked for.
+    """
 
     studies: list[str]
     genes: pl.DataFrame
-    effect: Floats
-    se: Floats
-    log2fc: Floats
-    log_p: Floats  # two-sided
-    plain_effect: Floats
-    plain_se: Floats
+    present: Flags
+    outcome: str
+    read: Callable[[str], Floats]
+    # For a study that is only a list of significant genes: how many genes it tested.
+    lists: Mapping[str, int] = field(default_factory=dict)
+    # The studies that have samples, each behind a function that loads it.
+    matrices: Mapping[str, Callable[[], Study]] = field(default_factory=dict)
+    _lined_up: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, tables: Mapping[str, pl.DataFrame]) -> Self:
-        """Line up per-study tables by gene. A gene without an effect counts as absent."""
+    def of(
+        cls,
+        tables: Mapping[str, pl.DataFrame],
+        outcome: str = "two-class",
+        matrices: Mapping[str, Callable[[], Study]] | None = None,
+    ) -> Self:
+        """Line up per-study tables by gene."""
         names = pl.concat([table.select("gene", "symbol") for table in tables.values()])
         genes = names.unique("gene", keep="first").sort("gene")
-        cube = np.full((len(COLUMNS), len(tables), genes.height), np.nan)
-        for index, table in enumerate(tables.values()):
-            usable = table.drop_nulls("effect")
-            rows = genes["gene"].search_sorted(usable["gene"]).to_numpy()
-            cube[:, index, rows] = usable.select(COLUMNS).to_numpy().T
-        return cls(list(tables), genes, *cube)
+        numbered = names.select("gene").join(genes.with_row_index(), "gene", maintain_order="left")
+        ends = np.cumsum([table.height for table in tables.values()])
+        places = np.split(numbered["index"].to_numpy(), ends[:-1])
+
+        # A list that does not say how many genes it tested is taken to have tested them all.
+        lists = {
+            name: max(table["universe"][0] or genes.height, table.height)
+            for name, table in tables.items()
+            if "universe" in table.columns and table["universe"].count()
+        }
+
+        def read(column: str) -> Floats:
+            found = np.full((len(tables), genes.height), np.nan)
+            for row, (name, table), place in zip(found, tables.items(), places, strict=True):
+                # A list's other numbers were picked for being extreme.
+                if column in table.columns and (name not in lists or column in ("rank", "sign")):
+                    row[place] = table[column].cast(pl.Float64).to_numpy()
+            return found
+
+        present = (read("usable") == 1) | np.isin(list(tables), list(lists))[:, None]
+        return cls(list(tables), genes, present, outcome, read, lists, matrices or {})
+
+    def __getitem__(self, column: str) -> Floats:
+        if column not in self._lined_up:
+            self._lined_up[column] = np.where(self.present, self.read(column), np.nan)
+        return self._lined_up[column]
 
     @property
     def counts(self) -> Integers:
         """How many studies have each gene."""
-        return np.asarray((~np.isnan(self.effect)).sum(axis=0))
+        return np.asarray(self.present.sum(axis=0))
+
+    @property
+    def is_signed(self) -> bool:
+        return self.outcome in SIGNED
+
+    def only(self, present: Flags) -> Self:
+        return replace(self, present=self.present & present, read=self.__getitem__)
+
+    def having(self, *columns: str) -> Self:
+        """A gene then counts as present only in the studies that give it all these values."""
+        return self.only(~np.isnan(sum((self[column] for column in columns[1:]), self[columns[0]])))
+
+    def renamed(self, **sources: str) -> Self:
+        return replace(self, read=lambda column: self[sources.get(column, column)])
 
     def for_genes(self, keep: Flags) -> Self:
-        arrays = {name: getattr(self, name).compress(keep, axis=1) for name in COLUMNS}
-        return replace(self, genes=self.genes.filter(keep), **arrays)
+        return replace(
+            self,
+            genes=self.genes.filter(keep),
+            present=self.present.compress(keep, axis=1),
+            read=lambda column: self[column].compress(keep, axis=1),
+        )
+
+    def for_studies(self, keep: Flags) -> Self:
+        return replace(
+            self,
+            studies=[name for name, kept in zip(self.studies, keep, strict=True) if kept],
+            present=self.present[keep],
+            read=lambda column: self[column][keep],
+        )
 
     def without(self, study: str) -> Self:
-        index = self.studies.index(study)
-        arrays = {name: np.delete(getattr(self, name), index, axis=0) for name in COLUMNS}
-        return replace(self, studies=[name for name in self.studies if name != study], **arrays)
+        return self.for_studies(np.array(self.studies) != study)
+
+    def samples_of(self, index: int) -> Study:
+        """One study with a row for each of these genes, all NaN where the gene is not present."""
+        study = self.matrices[self.studies[index]]()
+        rows = self.genes.join(study.genes.with_row_index(), "gene", "left", maintain_order="left")
+        values = study.values[rows["index"].fill_null(0).to_numpy()]
+        values[~self.present[index]] = np.nan
+        return replace(study, values=values, genes=self.genes)
 
 
 @dataclass(frozen=True)
@@ -57,8 +119,8 @@ class Combined:
     """One entry a gene. `details` makes the further columns, which refits have no use for."""
 
     log_p: Floats
-    sign: Floats
+    sign: Floats | None  # None for a test without a direction
     effect: Floats | None = None
-    details: Callable[[], dict[str, Floats]] = dict
-    # Set when the method had to depart from its usual procedure.
-    note: str = ""
+    details: Callable[[], dict[str, Any]] = dict
+    note: str = ""  # what a reader must know of how this result came about
+    fdr: Floats | None = None  # for a method with an error rate of its own

@@ -40,12 +40,10 @@ def _parse(module: str) -> tuple[str, frozenset[str]]:
             names |= {f"{node.module}.{alias.name}" for alias in node.names} | {str(node.module)}
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[1:] if ast.get_docstring(node) else node.body
-    templates = sorted((base / "templates").glob("*"))
+    data = sorted([*base.glob("templates/*"), *base.glob("data/*")])
     ours = {name for name in names if name.partition(".")[0] == "crosscohort"}
     libraries = _LIBRARIES & {name.partition(".")[0] for name in names}
-    return text_digest(" ".join([ast.dump(tree), *map(digest, templates)])), frozenset(
-        ours | libraries
-    )
+    return text_digest(" ".join([ast.dump(tree), *map(digest, data)])), frozenset(ours | libraries)
 
 
 def _version(library: str) -> str:

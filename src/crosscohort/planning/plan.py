@@ -1,47 +1,40 @@
 """Each job's task, and the key that makes Snakemake rerun it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
+from crosscohort.config.consistency import analyses
 from crosscohort.config.model import Config, Genes
 from crosscohort.digests import digest, text_digest
 from crosscohort.errors import InputError, concerning
 from crosscohort.planning.fingerprint import fingerprint
 from crosscohort.sources.archive import Absent, Archive
-from crosscohort.sources.locate import StudyFiles, locate
+from crosscohort.sources.locate import StudyFiles, local_file, locate
 from crosscohort.steps import tasks
+from crosscohort.steps.tasks import Methods
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The plan of one analysis. Those of a config's contrasts are its `parts`."""
+
     config: Config
 
-    @property
-    def output(self) -> str:
-        return self.config.output
-
-    @property
-    def studies(self) -> list[str]:
-        return list(self.config.studies)
-
-    @property
-    def combines(self) -> bool:
-        return len(self.config.studies) > 1
-
-    @property
-    def meta_methods(self) -> list[str]:
-        return [method.name for method in self.config.meta.methods if self.combines]
-
-    @property
-    def merge_methods(self) -> list[str]:
-        return [method.name for method in self.config.merge.methods if self.combines]
+    @cached_property
+    def parts(self) -> dict[str, "Plan"]:
+        if not self.config.contrasts:
+            return {"": self}
+        return {name: Plan(config) for name, config in analyses(self.config).items()}
 
     @cached_property
     def pending(self) -> list[str]:
         """The studies that wait for a download. Any other missing file is an error."""
         pending, faults = [], []
-        for name in self.studies:
+        local_file(self.config.checks.gene_sets, "checks.gene_sets")
+        for name in self.config.studies:
             try:
                 pending += [] if self._files(name) else [name]
             except InputError as error:
@@ -50,50 +43,110 @@ class Plan:
             raise InputError("\n".join(faults))
         return pending
 
+    def names(self, wildcard: str) -> list[str]:
+        """The values that a wildcard of the rules takes."""
+        config, combines = self.config, len(self.config.studies) > 1
+        repeats = {
+            "calibration": config.checks.calibration,
+            "comparison": config.checks.comparison * combines,
+        }
+        return {
+            "study": list(config.studies),
+            "meta": [method.name for method in config.meta.methods if combines],
+            "merge": [method.name for method in config.merge.methods if combines],
+            "moderator": config.meta.moderators if combines else [],
+            "check": [name for name, count in repeats.items() if count],
+            # For rules without a wildcard of their own.
+            "once": [""],
+            "combined": [""] * combines,
+        }[wildcard]
+
+    def files(self, wildcard: str, *patterns: str) -> list[str]:
+        """A rule's files, over all parts and all values of a wildcard."""
+        return [
+            pattern.replace("{contrast}", contrast).replace(f"{{{wildcard}}}", name)
+            for pattern in map(str, patterns)
+            for contrast, part in self.parts.items()
+            for name in part.names(wildcard)
+        ]
+
     def key(self, task: tasks.Task) -> dict[str, str]:
         """Hashes of all that decides a job's result, besides the outputs of earlier jobs."""
-        key = {
-            "settings": text_digest(json.dumps(asdict(task), sort_keys=True)),
-            "code": fingerprint(*task.modules()),
-        }
+        paths: list[Path] = []
         if isinstance(task, tasks.StudyTask):
             # Snakemake asks again just before the job runs, by when any download has arrived.
-            files = self._files(task.name)
-            key["inputs"] = text_digest(" ".join(map(digest, files.paths()))) if files else ""
-        return key
+            paths = files.paths() if (files := self._files(task.name)) else []
+        elif isinstance(task, tasks.CheckTask) and task.gene_sets:
+            paths = [Path(task.gene_sets)]
+        return {
+            "settings": text_digest(json.dumps(asdict(task), sort_keys=True)),
+            "code": fingerprint(*task.modules()),
+            "inputs": text_digest(" ".join(map(digest, paths))),
+        }
 
     def fetch(self) -> tasks.FetchTask:
         config = self.config
         studies = {name: config.studies[name] for name in self.pending}
-        return tasks.FetchTask(studies, config.genes, config.mirror, config.downloads)
+        return tasks.FetchTask(
+            self._methods(), studies, config.genes, config.mirror, config.downloads
+        )
 
-    def study(self, name: str) -> tasks.StudyTask:
+    def study(self, study: str) -> tasks.StudyTask:
         config, genes = self.config, self.config.genes
-        # The filters act later, so changing them re-tests nothing.
-        naming = Genes(genes.organism, genes.reference, genes.collapse)
+        # Filters, attributes and the adjustment act later, so changing them re-tests nothing.
         return tasks.StudyTask(
-            name, config.studies[name], naming, config.mirror, config.de.method, _mapping_code()
+            Methods(config.outcome, test=config.de.method),
+            study,
+            replace(config.studies[study], attributes={}),
+            Genes(genes.organism, genes.reference, genes.collapse),
+            config.mirror,
+            config.de.spline_df,
+            _mapping_code(),
         )
 
     def publish(self) -> tasks.PublishTask:
         config = self.config
+        methods = self._methods(test=config.de.method)
         return tasks.PublishTask(
-            config.genes, config.mirror, config.de.method, self.studies, _mapping_code()
+            methods, config.genes, config.mirror, self.names("study"), _mapping_code()
         )
 
-    def meta(self, name: str) -> tasks.MetaTask:
-        return tasks.MetaTask(self.config.meta.methods[self.meta_methods.index(name)])
+    def meta(self, meta: str) -> tasks.MetaTask:
+        method = self.config.meta.methods[self.names("meta").index(meta)]
+        return tasks.MetaTask(self._methods(meta=(method,)))
 
-    def merge(self, name: str) -> tasks.MergeTask:
-        method = self.config.merge.methods[self.merge_methods.index(name)]
-        return tasks.MergeTask(method, self.config.de.method)
+    def merge(self, merge: str) -> tasks.MergeTask:
+        method = self.config.merge.methods[self.names("merge").index(merge)]
+        return tasks.MergeTask(self._methods(test=self.config.de.method, merge=(method,)))
+
+    def moderator(self, moderator: str) -> tasks.ModeratorTask:
+        studies = self.config.studies.items()
+        values = {name: s.attributes[moderator] for name, s in studies if moderator in s.attributes}
+        return tasks.ModeratorTask(self._methods(), moderator, values)
 
     def appraise(self) -> tasks.AppraiseTask:
-        headline = next(iter(self.config.meta.methods), None)
-        return tasks.AppraiseTask(headline, self.config.significance)
+        headline = tuple(self.config.meta.methods[:1])
+        return tasks.AppraiseTask(self._methods(meta=headline), self.config.significance)
+
+    def check(self, check: str) -> tasks.CheckTask:
+        config, compares = self.config, check == "comparison"
+        merges = () if compares else tuple(config.merge.methods)
+        methods = self._methods(
+            test=config.de.method, meta=tuple(config.meta.methods), merge=merges
+        )
+        gene_sets = config.checks.gene_sets if compares else None
+        repeats = getattr(config.checks, check)
+        return tasks.CheckTask(methods, check, repeats, gene_sets, config.significance.fdr)
 
     def report(self) -> tasks.ReportTask:
-        return tasks.ReportTask(self.config)
+        return tasks.ReportTask(self._methods(meta=tuple(self.config.meta.methods)), self.config)
+
+    def contrasts(self) -> tasks.ContrastsTask:
+        studies = {name: part.names("study") for name, part in self.parts.items()}
+        return tasks.ContrastsTask(self._methods(), self.config.title, studies)
+
+    def _methods(self, **chosen: Any) -> Methods:
+        return Methods(self.config.outcome, self.config.adjust, **chosen)
 
     def _files(self, name: str) -> StudyFiles | None:
         archive = Archive.of(self.config.mirror)

@@ -80,7 +80,7 @@ class Session:
         print("".join(self._written("summary.txt")), end="")
 
     def print_errors(self) -> None:
-        lines = (line for log in self._written("logs/**/*.log") for line in log.splitlines())
+        lines = (line for log in self._written("**/logs/**/*.log") for line in log.splitlines())
         errors = dict.fromkeys(line for line in lines if line.startswith("ERROR "))
         print("", *errors, sep="\n", file=sys.stderr)
 

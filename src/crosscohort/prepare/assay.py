@@ -6,7 +6,7 @@ from crosscohort.config.model import StudySettings
 from crosscohort.errors import InputError, listing
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.samples import Column, Samples, loose_value
-from crosscohort.stats.arrays import Flags
+from crosscohort.stats.arrays import Flags, Floats
 from crosscohort.study import Note
 
 
@@ -26,14 +26,28 @@ def check_assay(
             f"it has samples of {listing(others)}, but the genes are those of {organism}. "
             "Set `genes.organism`, or keep one organism with `where`."
         )
-    if measured.channels == 1:
+    if measured.channels == 1 or settings.ratio:
         return []
-    _refuse_dye_swaps(samples, settings.column)
+    _refuse_dye_swaps(samples, settings.column or "source")
     text = (
         "Two-colour arrays: the values are taken as specimen over reference. If they are the "
-        "reverse, swap `case` and `control`."
+        "reverse, every sign is wrong: swap `case` and `control`."
     )
     return [Note(text, doubt=True)]
+
+
+def check_ratios(medians: Floats) -> list[Note]:
+    """Tested as ratios, intensities would make every gene a finding."""
+    if np.nanmedian(np.abs(medians)) > 2:
+        raise InputError(
+            "`ratio` is set, but its values are not log ratios around zero. Remove `ratio`, or set "
+            "`scale`."
+        )
+    text = (
+        "Ratios hide the spread between subjects, so g takes an array's two samples as "
+        "independent. If they are of one person, it is too large."
+    )
+    return [Note(text)]
 
 
 def _field(samples: Samples, name: str) -> Column:

@@ -3,9 +3,7 @@
 import numpy as np
 import polars as pl
 
-from crosscohort.stats.arrays import Floats, row_means, row_quantiles
-
-_CELLS_AT_ONCE = 250_000
+from crosscohort.stats.arrays import Floats, in_slices, row_means, row_quantiles
 
 
 def collapse(values: Floats, rows: pl.DataFrame, by: str) -> tuple[Floats, pl.DataFrame]:
@@ -17,9 +15,8 @@ def collapse(values: Floats, rows: pl.DataFrame, by: str) -> tuple[Floats, pl.Da
     candidates = rows.with_row_index("row").drop_nulls("gene")
     contested = candidates.filter(pl.col("gene").is_duplicated())["row"].to_numpy()
     score, sparse = np.zeros(len(values)), np.zeros(len(values), dtype=bool)
-    step = max(1, _CELLS_AT_ONCE // values.shape[1])
-    for start in range(0, contested.size, step):
-        some = contested[start : start + step]
+    for part in in_slices(contested.size, values.shape[1]):
+        some = contested[part]
         block = values[some]
         sparse[some] = np.count_nonzero(np.isnan(block), axis=1) > values.shape[1] / 2
         if by == "iqr":

@@ -11,11 +11,13 @@ from crosscohort.study import Note
 
 
 def filter_genes(
-    table: pl.DataFrame, settings: Genes, excluded: Collection[str], has_level: bool
+    table: pl.DataFrame, settings: Genes, excluded: Collection[str], has_level: bool, adjust: str
 ) -> tuple[pl.DataFrame, list[Note]]:
     """Apply the filters to a study's test, and adjust its p-values over the genes that remain."""
     rules = {"listed in `genes.exclude`": pl.col("gene").is_in(list(excluded))}
     notes = []
+    if "variance" not in table.columns:  # published results have no values to filter by
+        settings = Genes()
     if settings.drop_low_expression and has_level:
         rules["of low expression"] = _lowest("mean", settings.drop_low_expression)
     elif settings.drop_low_expression:
@@ -25,7 +27,9 @@ def filter_genes(
     hit = table.select(**rules)
     notes += [Note(f"Left out: {counted(int(c.sum()), 'gene')} {c.name}.") for c in hit if c.any()]
     dropped = hit.select(pl.any_horizontal(pl.all())).to_series()
-    return (ranked(table.filter(~dropped)) if dropped.any() else table), notes
+    kept = table.filter(~dropped)
+    unchanged = "universe" in table.columns or (adjust == "bh" and not dropped.any())
+    return (kept if unchanged else ranked(kept, adjust)), notes
 
 
 def _lowest(column: str, share: float) -> pl.Expr:

@@ -1,4 +1,4 @@
-"""Decide which samples are cases, which are controls, and why the others are left out."""
+"""Put the samples into their groups, and say why the others are left out."""
 
 import re
 from collections import Counter
@@ -18,8 +18,7 @@ from crosscohort.study import Note
 class Selection:
     """One entry a sample. A sample is included for as long as it has no reason against it."""
 
-    case: Flags
-    control: Flags
+    groups: list[str]
     reasons: list[str]
     notes: list[Note] = field(default_factory=list)
 
@@ -33,14 +32,8 @@ class Selection:
 
 
 def select(samples: Samples, settings: StudySettings) -> Selection:
-    """Apply `exclude`, `where`, `case` and `control`. A value that matches nothing is an error."""
-    column = samples.column(settings.column, "column")
-    case, control = _matching(column, settings.case), _matching(column, settings.control)
-    for key, label in (("case", settings.case), ("control", settings.control)):
-        if problem := _unmatched(column, label, settings.column, key):
-            raise InputError(problem + _one_group(case, control, settings))
-    selection = Selection(case, control, [""] * len(column))
-
+    """Apply `exclude`, `where` and the groups' labels. A value that matches nothing is an error."""
+    selection = Selection([settings.ratio or ""] * len(samples.names), [""] * len(samples.names))
     rows = samples.rows_for(list(settings.exclude))
     for row, (name, reason) in zip(rows, settings.exclude.items(), strict=True):
         if row is None:
@@ -50,30 +43,72 @@ def select(samples: Samples, settings: StudySettings) -> Selection:
             )
         selection.reasons[row] = f"excluded: {reason}"
     for name, label in settings.where.items():
-        values = samples.column(name, "where")
-        if problem := _unmatched(values, label, name, "where"):
-            raise InputError(problem)
-        selection.leave_out(~_matching(values, label), f"where: {name} is not {_shown(label)}")
-    neither = ~case & ~control & selection.included
-    selection.leave_out(neither, "in neither group")
-    others = {value for index in np.flatnonzero(neither) for value in column[index]}
-    labels = [
-        v
-        for each in (settings.case, settings.control)
-        if not isinstance(each, Matches)
-        for v in _values(each)
+        kept = matching(samples, name, label, "where")
+        selection.leave_out(~kept, f"where: {name} is not {_shown(label)}")
+    if settings.column and settings.groups:
+        _assign_groups(samples, settings.column, settings, selection)
+    return selection
+
+
+def matching(samples: Samples, name: str, label: Label, key: str) -> Flags:
+    """The samples whose attribute has this label. `key` is the setting that gives both."""
+    column = samples.column(name, key)
+    if problem := _unmatched(column, label, name, key):
+        raise InputError(problem)
+    return _matching(column, label)
+
+
+def _assign_groups(
+    samples: Samples, name: str, settings: StudySettings, selection: Selection
+) -> None:
+    column, labels = samples.column(name, "column"), settings.groups
+    members = {group: _matching(column, label) for group, label in labels.items()}
+    for group, label in labels.items():
+        if problem := _unmatched(column, label, name, "classes" if settings.classes else group):
+            raise InputError(problem + _one_group(members, labels))
+    channels = sorted(samples.find(name), key=lambda key: key.endswith("(ch2)"))
+    if settings.ratio:
+        members = _orientations(samples, channels, settings)
+    claims = np.sum(list(members.values()), axis=0)
+    selection.groups = np.select(list(members.values()), list(members), "").tolist()
+
+    others = {
+        v for index in np.flatnonzero((claims == 0) & selection.included) for v in column[index]
+    }
+    selection.leave_out(claims == 0, "in neither group")
+    meant = [
+        v for label in labels.values() if not isinstance(label, Matches) for v in _values(label)
     ]
-    if slips := sorted(value for value in others if any(_is_slip(value, v) for v in labels)):
+    if slips := sorted(value for value in others if any(_is_slip(value, v) for v in meant)):
         text = f"Left out, though nearly a group's label: {listing(slips)}. List it if it is meant."
         selection.notes.append(Note(text, doubt=True))
-
-    both = np.flatnonzero(case & control & selection.included)
-    if both.size:
-        examples = (f'{samples.names[i]} ("{" | ".join(column[i])}")' for i in both)
+    if (torn := np.flatnonzero((claims > 1) & selection.included)).size:
+        first, second, *_ = (group for group, flags in members.items() if flags[torn[0]])
+        examples = (f'{samples.names[i]} ("{" | ".join(column[i])}")' for i in torn)
+        shared = " If case and control share each array, set `ratio`." * (len(channels) > 1)
         raise InputError(
-            f"both `case` and `control` match {listing(examples, 3)}. Narrow one of them."
+            f"both `{first}` and `{second}` match {listing(examples, 3)}. "
+            f"Narrow one of them.{shared}"
         )
-    return selection
+
+
+def _orientations(
+    samples: Samples, channels: list[str], settings: StudySettings
+) -> dict[str, Flags]:
+    """The arrays that hold a case over a control, and those that hold the reverse."""
+    if len(channels) < 2:
+        raise InputError(
+            f"`ratio: {settings.ratio}` needs {settings.column} for both channels. If every array "
+            "has the same orientation, set `ratio: case/control` and no labels."
+        )
+    above, below = (
+        samples.attributes[key] for key in channels[:: 1 if settings.ratio == "ch1/ch2" else -1]
+    )
+    case, control = settings.groups.values()
+    return {
+        "case/control": _matching(above, case) & _matching(below, control),
+        "control/case": _matching(above, control) & _matching(below, case),
+    }
 
 
 def _matching(column: Column, label: Label) -> Flags:
@@ -118,13 +153,15 @@ def _unmatched(column: Column, label: Label, name: str, key: str) -> str:
     return ""
 
 
-def _one_group(case: Flags, control: Flags, settings: StudySettings) -> str:
+def _one_group(members: dict[str, Flags], labels: dict[str, Label]) -> str:
     """Say so where the study seems to hold one group, since no label can mend that."""
-    if not (case.all() or control.all()):
+    if not any(flags.all() for flags in members.values()):
         return ""
+    sizes = listing(
+        f"{members[group].sum()} {_shown(label, '')}" for group, label in labels.items()
+    )
     return (
-        f" If it holds one group only ({case.sum()} {_shown(settings.case, '')}, {control.sum()} "
-        f"{_shown(settings.control, '')}), remove it: group cannot be separated from study."
+        f" If it holds one group only ({sizes}), remove it: group cannot be separated from study."
     )
 
 

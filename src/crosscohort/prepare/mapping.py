@@ -6,7 +6,6 @@ import polars as pl
 
 from crosscohort.errors import InputError, counted, listing
 from crosscohort.prepare.gene_names import DATE, resolve
-from crosscohort.sources.measured import Measured
 from crosscohort.sources.samples import loose_name
 from crosscohort.study import Note
 
@@ -53,9 +52,9 @@ def map_probes(listed: pl.DataFrame, index: pl.DataFrame | None) -> pl.DataFrame
     )
 
 
-def map_by_platform(measured: Measured, platform: pl.DataFrame, source: str) -> Mapped:
+def map_by_platform(names: pl.Series, platform: pl.DataFrame, source: str) -> Mapped:
     """Look the rows up in a mapped platform: exactly, then ignoring letter case."""
-    probes = measured.probes.to_frame()
+    probes = names.to_frame()
     rows = probes.join(platform, on="probe", how="left", maintain_order="left")
     if rows["status"].has_nulls():
         folded = pl.col("probe").str.to_lowercase()
@@ -68,7 +67,7 @@ def map_by_platform(measured: Measured, platform: pl.DataFrame, source: str) -> 
     if rows["status"].count() < rows.height / 2:
         raise InputError(
             f"only {rows['status'].count():,} of its {rows.height:,} rows "
-            f"({listing(measured.probes.head(3))}) are in {source} "
+            f"({listing(names.head(3))}) are in {source} "
             f"({listing(platform['probe'].head(3))}). Check `platform` and `probes`."
         )
     if not rows["gene"].count():
@@ -79,15 +78,17 @@ def map_by_platform(measured: Measured, platform: pl.DataFrame, source: str) -> 
     return _counted(rows.with_columns(pl.col("status").fill_null("unlisted")))
 
 
-def map_by_name(measured: Measured, index: pl.DataFrame | None, organism: str | None) -> Mapped:
+def map_by_name(
+    names: pl.Series, header: str, index: pl.DataFrame | None, organism: str | None
+) -> Mapped:
     """Take the rows' own names as genes: symbols of any age, Entrez IDs or Ensembl IDs."""
-    names = measured.probes
+
     is_number = names.str.contains(r"^\d+$")
     numbers = names.filter(is_number).cast(pl.Float64).sort()
     if numbers.len() > names.len() / 2 and index is not None:
         # Feature numbers would pass for Entrez IDs.
         in_a_run = (numbers.diff() == 1).sum() > 0.9 * numbers.len() and numbers[0] < 100
-        if in_a_run or loose_name(measured.id_header) in ("probe", "probeid", "idref"):
+        if in_a_run or loose_name(header) in ("probe", "probeid", "idref"):
             raise InputError(
                 f"its rows ({listing(names.head(3))}) look like probe or row numbers. {_ADVICE}; "
                 "if they are Entrez IDs, call the first column entrez."

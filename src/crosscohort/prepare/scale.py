@@ -60,7 +60,7 @@ def to_log2(measured: Measured, included: Flags, setting: Scale | None) -> Scale
     judged = spaced_rows(values, max(2000, _VALUES_TO_JUDGE // values.shape[1]))
     finite = judged[~np.isnan(judged)]
     if not finite.size:
-        raise InputError("its cases and controls have no values. Check the file.")
+        raise InputError("its included samples have no values. Check the file.")
     q1, median, q99 = row_quantiles(finite[None], [0.01, 0.5, 0.99])[:, 0]
     low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     spread = _Spread(low, q1, median, q99, high, float((finite < 0).mean()))

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from crosscohort.design import Design
 from crosscohort.prepare.design import complete_pairs
 from crosscohort.stats.arrays import Flags
-from crosscohort.study import Design
 
 _ACCESSION = re.compile(r"GSM\d+(?!\d)", re.IGNORECASE)
 

@@ -1,20 +1,23 @@
 """What a finished analysis has to say, for the page and for the terminal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
+from scipy import special
 
 from crosscohort.appraise.findings import findings, sized
 from crosscohort.appraise.influence import doubts
 from crosscohort.config.model import Config
 from crosscohort.de import methods as de
-from crosscohort.errors import listing
+from crosscohort.errors import counted, listing
 from crosscohort.merge import methods as merge
 from crosscohort.meta import methods as meta
 from crosscohort.meta.summaries import Summaries
+from crosscohort.meta.table import meta_analyse, usable_by
 from crosscohort.method import Choice, Method
 from crosscohort.record import MergeRecord, StudyRecord
+from crosscohort.report.words import WORDS, Words
 from crosscohort.study import Note
 
 
@@ -39,9 +42,13 @@ class Answer:
     def tested(self) -> int:
         return self.table["p"].count()
 
-    @property
-    def up(self) -> int:
-        return int((self.found["direction"] == "up").sum())
+    def count(self, direction: str) -> int | None:
+        """The findings that go this way; None if the test has no direction."""
+        return (
+            int((self.found["direction"] == direction).sum())
+            if self.table["direction"].count()
+            else None
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -62,6 +69,35 @@ class Results:
     merged: list[pl.DataFrame]
     merges: list[MergeRecord]
     influence: pl.DataFrame | None
+    reliance: pl.DataFrame | None  # what each gene owes to single studies
+    moderators: dict[str, pl.DataFrame]
+    checks: dict[str, pl.DataFrame]
+
+    @property
+    def words(self) -> Words:
+        return WORDS[self.config.outcome]
+
+    @property
+    def size(self) -> str:
+        samples = sum(len(record.included()) for record in self.records)
+        return f"{counted(len(self.records), 'study', 'studies')}, {counted(samples, 'sample')}"
+
+    @cached_property
+    def rop_counts(self) -> list[int]:
+        """The findings of `rop` for each r, if it was chosen."""
+        tries = [
+            replace(answer.choice, options=answer.choice.options | {"r": r})
+            for answer in self.answers
+            if answer.choice.name == "rop" and self.meta
+            for r in range(1, len(usable_by(self.summaries, answer.choice).studies) + 1)
+        ]
+        tables = (
+            meta_analyse(self.summaries, each, self.config.adjust, details=False) for each in tries
+        )
+        return [
+            findings(sized(table, self.summaries), self.config.significance).height
+            for table in tables
+        ]
 
     @cached_property
     def answers(self) -> list[Answer]:
@@ -76,6 +112,10 @@ class Results:
                 config.merge.methods, self.merged, self.merges, strict=False
             )
         ]
+        if combined and self.meta and self.reliance is not None:
+            hangs = self.reliance.select("gene", "hangs_on")
+            found = combined[0].found.join(hangs, on="gene", maintain_order="left")
+            combined[0] = replace(combined[0], found=found)
         test = de.METHODS[config.de.method.name]
         return combined or [
             self._answer(Choice(name), test, f"studies/{name}/de.tsv", table)
@@ -99,7 +139,21 @@ class Results:
             if arrays["flagged"].any()
         ]
         text = f"outlying arrays were kept in {listing(flagged, 8)}. Leave any out with `exclude`."
-        return [*found, ("QC", text)] if flagged else found
+        return [*self._miscalibrated(), *found, *[("QC", text)] * bool(flagged)]
+
+    def _miscalibrated(self) -> list[tuple[str, str]]:
+        rows = self.checks["calibration"].rows(named=True) if "calibration" in self.checks else []
+        rate, text = (
+            self.config.significance.fdr,
+            "It finds genes in {:.0%} of the runs with a permuted outcome.",
+        )
+        return [
+            (row["method"], text.format(row["share_with_finding"]))
+            for row in rows
+            # Beyond what chance explains.
+            if special.bdtrc(round(row["share_with_finding"] * row["runs"]) - 1, row["runs"], rate)
+            < 0.01
+        ]
 
     @cached_property
     def only_replicated(self) -> pl.DataFrame:
@@ -131,7 +185,7 @@ class Results:
         if "direction" not in table:
             rising = pl.coalesce("effect", "log2fc") >= 0
             table = table.with_columns(
-                direction=pl.when(rising).then(pl.lit("up")).otherwise(pl.lit("down"))
+                direction=pl.when(rising).then(pl.lit("up")).when(~rising).then(pl.lit("down"))
             )
         return Answer(
             choice, method, file, table, findings(table, self.config.significance), record

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-UP = CASE = "#D55E00"
-DOWN = CONTROL = "#0072B2"
+UP = "#D55E00"
+DOWN = "#0072B2"
 MUTED = "#B4B9BF"
 INK = "#1D2329"
 PALETTE = (DOWN, UP, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C", "#B5A800")

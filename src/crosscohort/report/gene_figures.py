@@ -6,23 +6,32 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from crosscohort.meta.summaries import Summaries
+from crosscohort.meta.table import usable_by
 from crosscohort.report.content import Answer
 from crosscohort.report.drawing import DOWN, INK, MUTED, UP, key
+from crosscohort.report.method_figures import quantile_plot
+from crosscohort.report.words import EFFECTS, Words
 
 _FORESTS_IN_A_ROW = 4
 _Z_95 = 1.959964
 
 
-def volcano(answer: Answer) -> Figure:
+def volcano(answer: Answer, words: Words) -> Figure:
+    """Without effects to spread the genes by, their p-values are set against the null."""
     figure = Figure(figsize=(5.6, 4.6))
     axes = figure.add_axes((0.11, 0.11, 0.87, 0.81))
     found = answer.found
-    has_units = not answer.table.drop_nulls("p")["log2fc"].has_nulls()
-    size, unit = ("log2fc", "log2 fold change") if has_units else ("effect", "Effect (Hedges' g)")
+    if not answer.table["effect"].count():
+        quantile_plot(axes, answer.table["log10_p"])
+        return figure
+    has_units = (
+        words.change and answer.table.drop_nulls(["p", "effect"])["log2fc"].null_count() == 0
+    )
+    size, unit = ("log2fc", words.change) if has_units else ("effect", _effect_name(answer, words))
     layers = (
         (answer.table, MUTED, 2.2),
-        (found.filter(direction="up"), UP, 3.0),
-        (found.filter(direction="down"), DOWN, 3.0),
+        (found.filter(pl.col(size) > 0), UP, 3.0),
+        (found.filter(pl.col(size) <= 0), DOWN, 3.0),
     )
     for table, colour, radius in layers:
         x, y = table[size].to_numpy(), -table["log10_p"].to_numpy()
@@ -31,7 +40,7 @@ def volcano(answer: Answer) -> Figure:
     axes.set(xlabel=unit, ylabel="-log10 p")
     axes.set_ylim(bottom=0)
     _name_points(axes, found.select("label", size, "log10_p").drop_nulls().head(14))
-    keys = [key("lower in cases", DOWN), key("not a finding", MUTED), key("higher in cases", UP)]
+    keys = [key("down", DOWN), key("not a finding", MUTED), key("up", UP)]
     figure.legend(handles=keys, loc="upper center", ncols=3, handletextpad=0.1)
     return figure
 
@@ -56,8 +65,10 @@ def _name_points(axes: Axes, genes: pl.DataFrame) -> None:
             )
 
 
-def forests(genes: pl.DataFrame, summaries: Summaries) -> Figure:
+def forests(answer: Answer, genes: pl.DataFrame, summaries: Summaries, words: Words) -> Figure:
     """A panel a gene: each study's effect with its 95% interval, then the pooled effect."""
+    if answer.method.needs == "effect":
+        summaries = usable_by(summaries, answer.choice)
     studies, count = summaries.studies, len(summaries.studies)
     rows = -(-genes.height // _FORESTS_IN_A_ROW)
     panel, title = 0.17 * (count + 2), 0.62
@@ -72,7 +83,7 @@ def forests(genes: pl.DataFrame, summaries: Summaries) -> Figure:
         axes.set(title=gene["label"][:30], ylim=(count + 1, -0.8))
         axes.axvline(0, color=MUTED, linewidth=0.8)
         for place in summaries.genes["gene"].eq(gene["gene"]).arg_true():
-            effect, margin = summaries.effect[:, place], _Z_95 * summaries.se[:, place]
+            effect, margin = summaries["effect"][:, place], _Z_95 * summaries["se"][:, place]
             axes.hlines(range(count), effect - margin, effect + margin, color=INK, linewidth=0.9)
             axes.plot(effect, range(count), "s", color=INK, markersize=3.5)
         pooled = _pooled_interval(gene)
@@ -85,8 +96,17 @@ def forests(genes: pl.DataFrame, summaries: Summaries) -> Figure:
         axes.tick_params(axis="y", length=0)
         axes.locator_params(axis="x", nbins=4)
         axes.spines["left"].set_visible(False)
-    figure.text((1 + left) / 2, 0.06 / height, "Effect (Hedges' g), with 95% interval", ha="center")
+    figure.text(
+        (1 + left) / 2,
+        0.06 / height,
+        f"{_effect_name(answer, words)}, with 95% interval",
+        ha="center",
+    )
     return figure
+
+
+def _effect_name(answer: Answer, words: Words) -> str:
+    return EFFECTS.get(answer.choice.options.get("effect", ""), words.effect)
 
 
 def _pooled_interval(gene: dict[str, float]) -> tuple[float, float] | None:

@@ -6,24 +6,60 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+import polars as pl
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from crosscohort.appraise.findings import findings
-from crosscohort.config.model import Extract, Label, Matches
+from crosscohort.appraise.findings import findings, membership
+from crosscohort.config.model import Event, Extract, Label, Matches
 from crosscohort.de import methods as de
 from crosscohort.errors import counted
 from crosscohort.record import StudyRecord
 from crosscohort.report.content import Results
 from crosscohort.report.drawing import house_style, image
 from crosscohort.report.gene_figures import forests, volcano
+from crosscohort.report.method_figures import quantile_plots, upset
 from crosscohort.report.sample_figures import array_checks, merge_components
+from crosscohort.report.words import ADJUSTMENTS
 
 _FOREST_PLOTS = 8
 _SOFTWARE = ("crosscohort", "numpy", "scipy", "polars")
 
 
 def render(results: Results) -> str:
+    answers, words = results.answers, results.words
+    headline = answers[0]
+    top = headline.found if headline.found.height else headline.table.drop_nulls("p")
+    top = top.drop_nulls("effect").head(_FOREST_PLOTS * (len(results.records) > 1))
+    with house_style():
+        return _template("report.html").render(
+            title=results.config.title,
+            results=results,
+            config=results.config,
+            test=de.METHODS[results.config.de.method.name],
+            adjustment=ADJUSTMENTS[results.config.adjust],
+            volcanoes=[image(volcano(answer, words)) for answer in answers],
+            forests=top.height and image(forests(headline, top, results.summaries, words)),
+            merges=[answer.merge and image(merge_components(answer.merge)) for answer in answers],
+            quantiles=image(quantile_plots({answer.name: answer.table for answer in answers})),
+            overlap=_overlap(membership({answer.name: answer.found for answer in answers})),
+            studies=[_study(results, index) for index in range(len(results.records))],
+            software={name: version(name) for name in _SOFTWARE},
+        )
+
+
+def render_contrasts(title: str, studies: dict[str, list[str]], table: pl.DataFrame) -> str:
+    """The page above the contrasts' own, from the `membership` of their findings."""
+    with house_style():
+        page = _template("contrasts.html")
+        return page.render(title=title, studies=studies, table=table, overlap=_overlap(table))
+
+
+def _overlap(table: pl.DataFrame) -> str | None:
+    return image(upset(table)) if table.height and table.width > 3 else None
+
+
+def _template(name: str) -> Template:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -37,20 +73,8 @@ def render(results: Results) -> str:
         "rule": _rule,
         "with_code": _with_code,
     }
-    headline = results.answers[0]
-    top = headline.found if headline.found.height else headline.table.drop_nulls("p")
-    with house_style():
-        drawn = top.height and len(results.records) > 1
-        return environment.get_template("report.html").render(
-            results=results,
-            config=results.config,
-            test=de.METHODS[results.config.de.method.name],
-            volcanoes=[image(volcano(answer)) for answer in results.answers],
-            forests=image(forests(top.head(_FOREST_PLOTS), results.summaries)) if drawn else None,
-            merges=[a.merge and image(merge_components(a.merge)) for a in results.answers],
-            studies=[_study(results, index) for index in range(len(results.records))],
-            software={name: version(name) for name in _SOFTWARE},
-        )
+    environment.tests["estimate"] = lambda column: column.startswith(("effect_", "slope"))
+    return environment.get_template(name)
 
 
 def _study(results: Results, index: int) -> dict[str, Any]:
@@ -61,13 +85,15 @@ def _study(results: Results, index: int) -> dict[str, Any]:
         "record": record,
         "settings": results.config.studies[record.name],
         "genes": test["p"].count(),
-        "untestable": test["effect"].null_count(),
+        "untestable": 0
+        if "universe" in test and test["universe"].count()
+        else (~test["usable"]).sum(),
         "found": findings(test, results.config.significance).height,
         "agreement": influence.get("agreement"),
         "without": influence.get("findings_without"),
         "left_out": _left_out(record),
         "flagged": arrays.filter("flagged").rows(named=True),
-        "figure": image(array_checks(arrays, record)),
+        "figure": arrays.height and image(array_checks(arrays, record)),
     }
 
 
@@ -83,7 +109,9 @@ def _number(value: float | None, form: str = ",") -> str:
     return "\u2013" if value is None else format(value, form).replace("-", "\u2212")
 
 
-def _rule(label: Label | Extract) -> str:
+def _rule(label: Label | Extract | Event) -> str:
+    if isinstance(label, Event):
+        return f"{label.column} = {_rule(label.value)}"
     if isinstance(label, Extract):
         return f"/{label.matches}/ in {label.column}"
     if isinstance(label, Matches):

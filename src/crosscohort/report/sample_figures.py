@@ -1,28 +1,33 @@
 """Figures of samples: the checks of a study's arrays, and the merge before and after."""
 
+from itertools import cycle
+
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
 from crosscohort.record import MergeRecord, StudyRecord
-from crosscohort.report.drawing import CASE, CONTROL, INK, PALETTE, key, label_components
+from crosscohort.report.drawing import INK, PALETTE, key, label_components
 
 _MOST_STUDY_KEYS = 18
 
 
 def array_checks(arrays: pl.DataFrame, record: StudyRecord) -> Figure:
     """Distributions, correlation with the other arrays, missing values and PCA."""
-    is_case = dict(zip(record.samples, (group == "case" for group in record.groups), strict=True))
-    case = pl.Series([is_case[name] for name in arrays["sample"]])
-    arrays = arrays.with_columns(case=case).sort("case", maintain_order=True).with_row_index("x")
+    group_of = dict(zip(record.samples, record.groups, strict=True))
+    groups = pl.Series([group_of[name] for name in arrays["sample"]])
+    arrays = (
+        arrays.with_columns(group=groups).sort("group", maintain_order=True).with_row_index("x")
+    )
+    looks = _looks(groups.to_list())
     figure = Figure(figsize=(10.5, 2.7))
     spread, related, missing, pca = (
         figure.add_axes((left, 0.2, width, 0.68))
         for left, width in ((0.05, 0.29), (0.40, 0.17), (0.63, 0.13), (0.81, 0.18))
     )
     thick, size = min(5, 150 / arrays.height), 4 if arrays.height < 80 else 2.5
-    for flag, colour, marker in ((False, CONTROL, "o"), (True, CASE, "^")):
-        part = {column.name: column.to_numpy() for column in arrays.filter(case=flag)}
+    for group, (colour, marker) in looks.items():
+        part = {column.name: column.to_numpy() for column in arrays.filter(group=group)}
         spread.vlines(part["x"], part["q5"], part["q95"], color=colour, linewidth=thick / 5)
         spread.vlines(part["x"], part["q25"], part["q75"], color=colour, linewidth=thick)
         spread.plot(part["x"], part["median"], "_", color="white", markersize=thick)
@@ -44,14 +49,21 @@ def array_checks(arrays: pl.DataFrame, record: StudyRecord) -> Figure:
         axes.locator_params(axis="y", nbins=4)
     pca.set_title("Principal components")
     label_components(pca, record.explained)
-    keys = [key("control", CONTROL), key("case", CASE, "^"), key("flagged", INK, hollow=True)]
-    figure.legend(handles=keys, loc="lower center", ncols=3, handletextpad=0.1, borderaxespad=0)
+    keys = [key(name[:24], *look) for name, look in looks.items() if name]
+    keys.append(key("flagged", INK, hollow=True))
+    figure.legend(
+        handles=keys, loc="lower center", ncols=len(keys), handletextpad=0.1, borderaxespad=0
+    )
     return figure
 
 
 def merge_components(record: MergeRecord) -> Figure:
     figure = Figure(figsize=(10.5, 3.9))
-    studies, case = np.array(record.studies), np.array(record.case)
+    studies, groups, looks = (
+        np.array(record.studies),
+        np.array(record.groups),
+        _looks(record.groups),
+    )
     names = list(dict.fromkeys(record.studies))
     colours = [PALETTE[index % len(PALETTE)] for index in range(len(names))]
     panels = (
@@ -61,14 +73,21 @@ def merge_components(record: MergeRecord) -> Figure:
     for left, title, scores, explained in panels:
         axes, points = figure.add_axes((left, 0.08, 0.34, 0.84)), np.array(scores)
         for name, colour in zip(names, colours, strict=True):
-            for flag, marker, fill in ((False, "o", "none"), (True, "^", colour)):
-                x, y = points[(studies == name) & (case == flag)].T
-                axes.plot(x, y, marker, color=colour, mfc=fill, ms=4, rasterized=case.size > 1000)
+            for group, (_, marker) in looks.items():
+                x, y = points[(studies == name) & (groups == group)].T
+                fill = "none" if marker == "o" else colour
+                axes.plot(x, y, marker, color=colour, mfc=fill, ms=4, rasterized=groups.size > 1000)
         axes.set_title(title)
         label_components(axes, explained)
     keys = [key(name[:28], colour, "s") for name, colour in zip(names, colours, strict=True)]
-    groups = [key("control", INK, hollow=True), key("case", INK, "^")]
+    shapes = [key(name[:28], INK, m, hollow=m == "o") for name, (_, m) in looks.items() if name]
     figure.legend(
-        handles=groups + keys[:_MOST_STUDY_KEYS], loc="center left", bbox_to_anchor=(0.77, 0.5)
+        handles=shapes + keys[:_MOST_STUDY_KEYS], loc="center left", bbox_to_anchor=(0.77, 0.5)
     )
     return figure
+
+
+def _looks(groups: list[str]) -> dict[str, tuple[str, str]]:
+    """A colour and a marker for each group. Controls come first, and are blue circles."""
+    names = sorted(set(groups), key=lambda name: (name not in ("control", "censored"), name))
+    return dict(zip(names, zip(cycle(PALETTE), cycle("o^sDvP"), strict=False), strict=False))

@@ -9,15 +9,14 @@ _MOST_DOUBTS = 12
 
 
 def summarise(results: Results, page: Path) -> str:
-    samples = sum(len(record.included()) for record in results.records)
-    size = f"{counted(len(results.records), 'study', 'studies')}, {counted(samples, 'sample')}"
-    lines = ["", f"{results.config.title} ({size}). Findings at {results.thresholds}:"]
+    lines = ["", f"{results.config.title} ({results.size}). Findings at {results.thresholds}:"]
     for answer in results.answers:
         found = answer.found
         line = f"  {answer.name}: {found.height:,} of {counted(answer.tested, 'gene')}"
         if found.height:
-            down = found.height - answer.up
-            line += f" ({answer.up:,} up, {down:,} down), led by {listing(found['label'].head(4))}"
+            up, down = answer.count("up"), answer.count("down")
+            line += "" if up is None else f" ({up:,} up, {down:,} down)"
+            line += f", led by {listing(found['label'].head(4))}"
         lines.append(line)
     if results.only_replicated.height:
         lines.append(f"  found by replicated alone: {listing(results.only_replicated['label'], 6)}")
@@ -28,7 +27,7 @@ def summarise(results: Results, page: Path) -> str:
             lines.append(f"Agreement of each study with the others (r): {low:.2f} to {high:.2f}.")
         without = results.influence["findings_without"].drop_nulls().sort()
         if without.len():
-            lines[-1] += f" Findings with one left out: {without[0]:,} to {without[-1]:,}."
+            lines.append(f"Findings with one study left out: {without[0]:,} to {without[-1]:,}.")
     doubts = results.doubts
     lines += [f"Doubt: {name}: {text}" for name, text in doubts[:_MOST_DOUBTS]]
     if len(doubts) > _MOST_DOUBTS:

@@ -25,19 +25,25 @@ class StudyFiles:
     platform: str | None
     probes: Path | None
     gene_info: Path | None
+    detection: Path | None
 
     def paths(self) -> list[Path]:
-        return [*self.expression, *filter(None, (self.samples, self.probes, self.gene_info))]
+        return [
+            *self.expression,
+            *filter(None, (self.samples, self.probes, self.gene_info, self.detection)),
+        ]
 
 
 def locate(settings: StudySettings, genes: Genes, source: Source) -> StudyFiles:
-    samples, probes = _local(settings.samples, "samples"), _local(settings.probes, "probes")
-    if local := _local(settings.expression, "expression"):
+    samples, probes = local_file(settings.samples, "samples"), local_file(settings.probes, "probes")
+    if local := local_file(settings.results, "results"):
+        expression, is_geo = [local], False
+    elif local := local_file(settings.expression, "expression"):
         expression, is_geo = [local], is_series_matrix(local)
     else:
         assert settings.series is not None
         expression, is_geo = source.matrices(settings.series, settings.platform), True
-    if not is_geo and samples is None:
+    if not (is_geo or samples or settings.results):
         raise InputError(
             f"{local} is not a GEO series matrix, so it has no sample attributes. "
             "Name a table of them with `samples:`."
@@ -52,16 +58,17 @@ def locate(settings: StudySettings, genes: Genes, source: Source) -> StudyFiles:
             )
     if platform and not probes:
         probes = source.platform(platform)
-    return StudyFiles(expression, is_geo, samples, platform, probes, locate_genes(genes, source))
+    gene_info, detection = locate_genes(genes, source), local_file(settings.detection, "detection")
+    return StudyFiles(expression, is_geo, samples, platform, probes, gene_info, detection)
 
 
 def locate_genes(genes: Genes, source: Source) -> Path | None:
     if genes.reference == "ncbi":
         return source.gene_info(genes.organism)
-    return None if genes.reference == "none" else _local(genes.reference, "genes.reference")
+    return None if genes.reference == "none" else local_file(genes.reference, "genes.reference")
 
 
-def _local(name: str | None, key: str) -> Path | None:
+def local_file(name: str | None, key: str) -> Path | None:
     if name is not None and not Path(name).is_file():
         raise InputError(
             f"there is no file {name}. Correct `{key}`; a relative path starts from the working "

@@ -4,77 +4,103 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crosscohort.stats.arrays import Floats, Integers, codes, indicators, ratio
+from crosscohort.stats.arrays import Floats, Integers, in_slices, indicators, ratio
 
 # A column is redundant once the others leave less than this share of its sum of squares.
 _REDUNDANT = 1e-10
-_CELLS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True)
 class Fit:
     """One entry a gene. `coefficient` is NaN where the observed samples cannot estimate it."""
 
-    coefficient: Floats
+    coefficient: Floats  # of the last tested column
     unscaled_variance: Floats
     residual_variance: Floats  # NaN without residual df, and exactly 0 for a perfect fit
     df: Floats
+    explained: Floats  # the sum of squares that the tested columns add to all others
+    tested_df: Floats
 
 
-def fit(values: Floats, tested: Floats, blocks: Integers, nuisance: Floats | None = None) -> Fit:
-    """Regress each gene on `tested`, with an intercept for each block and the nuisance columns.
+@dataclass(frozen=True)
+class Terms:
+    """The model, with a row for each sample. Redundant nuisance columns are ignored."""
 
-    Blocks (pairs, batches or studies) are absorbed by centring, so their number costs little.
+    tested: Floats
+    blocks: Integers | None  # each gets an intercept; None means no intercept at all
+    nuisance: Floats | None = None
 
-    Parameters
-    ----------
-    values
-        Genes by samples; NaN is missing.
-    tested, blocks, nuisance
-        One entry or row a sample. Redundant nuisance columns are ignored.
-    """
-    columns = np.column_stack([tested] if nuisance is None else [nuisance, tested])
-    columns = columns - columns.mean(axis=0)
-    blocks = codes(blocks)
-    members = indicators(blocks)
-    cells_per_gene = max(len(tested), members.shape[1] * columns.shape[1], columns.shape[1] ** 2)
-    step = max(64, _CELLS_AT_ONCE // cells_per_gene)
+    def columns(self) -> Floats:
+        """The tested columns come last, so that they are judged after all the others."""
+        parts = [self.tested] if self.nuisance is None else [self.nuisance, self.tested]
+        columns = np.column_stack(parts).astype(np.float64)
+        return columns if self.blocks is None else columns - columns.mean(axis=0)
+
+    def members(self) -> Floats:
+        return np.empty((len(self.tested), 0)) if self.blocks is None else indicators(self.blocks)
+
+    @property
+    def width(self) -> int:
+        return 1 if self.tested.ndim == 1 else int(self.tested.shape[1])
+
+
+def fit(values: Floats, terms: Terms) -> Fit:
+    """Regress each row of genes by samples. Blocks are centred out, so many cost little."""
+    columns, members = terms.columns(), terms.members()
+    cells = max(len(columns), members.shape[1] * columns.shape[1], columns.shape[1] ** 2)
     parts = [
-        _fit_some(values[start : start + step], columns, blocks, members)
-        for start in range(0, len(values), step)
+        _fit_some(values[genes], columns, members, terms.width)
+        for genes in in_slices(len(values), cells, 100_000)
     ]
     return Fit(*np.concatenate(parts, axis=1))
 
 
-def _fit_some(values: Floats, columns: Floats, blocks: Integers, members: Floats) -> Floats:
+def observed(values: Floats) -> tuple[Floats, Floats]:
+    """The values with zeros for gaps, and ones where seen: a single row if nothing is missing."""
+    if not np.isnan(values.sum()):
+        return values, np.ones((1, values.shape[1]))
     missing = np.isnan(values)
-    complete = not missing.any()
-    # Complete genes share one design, which then broadcasts.
-    seen = np.ones((1, len(blocks))) if complete else 1.0 - missing
-    y = values if complete else np.where(missing, 0.0, values)
-    sizes = seen @ members
-    inverse_sizes = 1 / np.maximum(sizes, 1)
-    rounding = 1e-24 * np.einsum("gi,gi->g", y, y)
-    y = (y - ((y @ members) * inverse_sizes)[:, blocks]) * seen
+    return np.where(missing, 0.0, values), 1.0 - missing
 
-    width = columns.shape[1]
-    sums = np.stack([seen @ (members * column[:, None]) for column in columns.T], axis=1)
-    xx = np.stack([seen @ (columns * column[:, None]) for column in columns.T], axis=1)
-    xx -= (sums * inverse_sizes[:, None]) @ sums.transpose(0, 2, 1)
-    xy, yy = y @ columns, np.einsum("gi,gi->g", y, y)
-    rounding += 1e-13 * yy
-    df = seen.sum(axis=1) - (sizes > 0).sum(axis=1) + np.zeros(len(y))
 
-    # Gaussian elimination. The tested column is last, so it is judged after all the others.
-    smallest_pivot = _REDUNDANT * (columns**2).sum(axis=0)
-    for j in range(width):
-        pivot = np.where(xx[:, j, j] > smallest_pivot[j], xx[:, j, j], np.inf)
-        multipliers = xx[:, j, j + 1 :] / pivot[:, None]
-        yy -= xy[:, j] ** 2 / pivot
+def centred(values: Floats, members: Floats) -> tuple[Floats, Floats]:
+    """As `observed`, less each gene's mean in each block."""
+    y, seen = observed(values)
+    y = y - ((y @ members) / np.maximum(seen @ members, 1)) @ members.T
+    return (y if seen.all() else y * seen), seen
+
+
+def cross_products(seen: Floats, left: Floats, right: Floats) -> Floats:
+    """Genes by left columns by right columns, summed over each gene's samples."""
+    return np.stack([seen @ (right * column[:, None]) for column in left.T], axis=1)
+
+
+def eliminate(xx: Floats, xy: Floats, columns: Floats) -> tuple[Floats, Floats]:
+    """Eliminate in place. Returns each column's pivot (infinite if redundant) and share of y'y."""
+    smallest, pivots = _REDUNDANT * (columns**2).sum(axis=0), np.empty(xx.shape[:2])
+    for j in range(xx.shape[1]):
+        pivots[:, j] = np.where(xx[:, j, j] > smallest[j], xx[:, j, j], np.inf)
+        multipliers = xx[:, j, j + 1 :] / pivots[:, [j]]
         xy[:, j + 1 :] -= multipliers * xy[:, [j]]
         xx[:, j + 1 :, j + 1 :] -= multipliers[:, :, None] * xx[:, [j], j + 1 :]
-        df -= np.isfinite(pivot)
+    return pivots, xy**2 / pivots
 
-    unscaled = np.where(np.isfinite(pivot), 1 / pivot, np.nan) + np.zeros(len(y))
-    residual = ratio(np.where(yy > rounding, yy, 0.0), df)
-    return np.stack([xy[:, -1] * unscaled, unscaled, residual, df])
+
+def _fit_some(values: Floats, columns: Floats, members: Floats, width: int) -> Floats:
+    y, seen = centred(values, members)
+    sizes, sums = seen @ members, cross_products(seen, columns, members)
+    xx = cross_products(seen, columns, columns)
+    xx -= (sums / np.maximum(sizes, 1)[:, None]) @ sums.transpose(0, 2, 1)
+    xy, yy = y @ columns, np.einsum("gi,gi->g", y, y)
+    pivots, explained = eliminate(xx, xy, columns)
+
+    used, zeros = np.isfinite(pivots), np.zeros(len(y))
+    df = seen.sum(axis=1) - (sizes > 0).sum(axis=1) - used.sum(axis=1) + zeros
+    unscaled = np.where(used[:, -1], 1 / pivots[:, -1], np.nan) + zeros
+    left = yy - explained.sum(axis=1)
+    # What rounding leaves of a perfect fit, in the elimination and in the centring.
+    level = np.fmax(np.abs(values[:, 0]), np.abs(values[:, -1]))
+    rounding = 1e-13 * yy + 1e-24 * values.shape[1] * np.fmax(level, 1) ** 2
+    residual = ratio(np.where(left > rounding, left, 0.0), df)
+    tested = explained[:, -width:].sum(axis=1), used[:, -width:].sum(axis=1) + zeros
+    return np.stack([xy[:, -1] * unscaled, unscaled, residual, df, *tested])

@@ -14,23 +14,34 @@ def log_two_sided_normal(z: Floats) -> Floats:
 
 
 def log_two_sided_t(t: Floats, df: Floats) -> Floats:
-    p = 2 * special.stdtr(df, -np.abs(t))
+    return _deepened(2 * special.stdtr(df, -np.abs(t)), t * t, np.ones_like(df), df)
+
+
+def log_f_tail(f: Floats, df1: Floats, df2: Floats) -> Floats:
+    return _deepened(special.fdtrc(df1, df2, f), f, df1, df2)
+
+
+def _deepened(p: Floats, f: Floats, df1: Floats, df2: Floats) -> Floats:
+    """The log of an F tail `p`, recomputed wherever it is about to underflow."""
     log_p: Floats = np.log(np.maximum(p, _UNDERFLOW))
     far = p < _UNDERFLOW
-    # p is the incomplete beta function I_x(a, 1/2) at x = 1/(1 + t²/df). Out here |t| > 36, so each
-    # term of its hypergeometric series is over 80 times smaller than the last.
-    a, odds = df[far] / 2, t[far] ** 2 / df[far]
+    # p is the incomplete beta function I_x(a, b) at x = 1/(1 + odds). Out here each term of its
+    # hypergeometric series is dozens of times smaller than the last.
+    a, b, odds = df2[far] / 2, df1[far] / 2, f[far] * df1[far] / df2[far]
     term, series = np.ones_like(a), np.ones_like(a)
-    for n in range(8):
-        term = -term * (n + 0.5) / ((a + 1 + n) * odds)
+    for n in range(10):
+        term = -term * (n + 1 - b) / ((a + 1 + n) * odds)
         series += term
-    log_p[far] = (
-        (0.5 - a) * np.log1p(odds)
-        - 0.5 * np.log(odds)
-        - special.betaln(a, 0.5)
-        + np.log(series / a)
-    )
+    powers = (1 - a - b) * np.log1p(odds) + (b - 1) * np.log(odds)
+    log_p[far] = powers - special.betaln(a, b) + np.log(series / a)
     return log_p
+
+
+def log_order_tail(log_x: Floats, r: Integers, k: Integers) -> Floats:
+    """The log chance that the r-th smallest of k uniform values is at most x."""
+    p = special.betainc(r, k - r + 1, np.exp(log_x))
+    first_term = r * log_x - np.log(r) - special.betaln(r, k - r + 1)
+    return np.asarray(np.where(p < _UNDERFLOW, first_term, np.log(np.maximum(p, _UNDERFLOW))))
 
 
 def log_gamma_tail(shape: Integers, x: Floats) -> Floats:

@@ -6,39 +6,55 @@ import numpy as np
 from scipy import special
 
 from crosscohort.stats.arrays import Floats, zero_filled
+from crosscohort.stats.smooth import natural_spline
 
 
 @dataclass(frozen=True)
 class VariancePrior:
-    variance: float
-    df: float  # infinite when the genes vary no more than sampling explains
+    """One entry a gene. The df are infinite when genes vary no more than sampling explains."""
+
+    variance: Floats
+    df: Floats
 
     def posterior(self, variances: Floats, df: Floats) -> Floats:
-        if np.isinf(self.df):
-            return np.full(variances.shape, self.variance)
-        if self.df == 0:
+        if not self.df.any():
             return variances
-        return (self.df * self.variance + df * zero_filled(variances)) / (self.df + df)
+        own_share = df / (df + self.df)
+        return own_share * zero_filled(variances) + (1 - own_share) * self.variance
 
 
-def fit_prior(variances: Floats, df: Floats) -> VariancePrior:
+def no_prior(genes: int) -> VariancePrior:
+    return VariancePrior(np.full(genes, np.nan), np.zeros(genes))
+
+
+def fit_prior(variances: Floats, df: Floats, level: Floats | None = None) -> VariancePrior:
     """Match the moments of the log variances to a scaled F distribution, as limma 3.54 does.
 
-    With fewer than three genes there is no prior, and variances stay as they are.
+    With `level`, the prior variance follows a spline in it. With fewer than three genes there is
+    no prior, and variances stay as they are.
     """
-    usable = df > 0
+    usable, genes = df > 0, len(df)
     if usable.sum() < 3:
-        return VariancePrior(np.nan, 0.0)
+        return no_prior(genes)
     variances, half_df = variances[usable], df[usable] / 2
     # A zero variance has no logarithm.
     variances = np.maximum(variances, 1e-5 * (float(np.median(variances)) or 1.0))
     levels, level_of, counts = np.unique(half_df, return_inverse=True, return_counts=True)
     logs = np.log(variances) + (np.log(levels) - special.digamma(levels))[level_of]
-    excess = logs.var(ddof=1) - np.average(special.polygamma(1, levels), weights=counts)
+
+    centre, terms = np.full(genes, logs.mean()), 1
+    if level is not None and np.ptp(level[usable]) > 0:
+        wanted = 2 + (logs.size >= 6) + (logs.size >= 30)
+        knots = np.unique(np.quantile(level[usable], np.linspace(0, 1, wanted)))
+        basis = np.column_stack([np.ones(genes), natural_spline(zero_filled(level), knots)])
+        centre, terms = basis @ np.linalg.lstsq(basis[usable], logs)[0], knots.size
+    spread = ((logs - centre[usable]) ** 2).sum() / (logs.size - terms)
+    excess = spread - np.average(special.polygamma(1, levels), weights=counts)
     if excess <= 0:
-        return VariancePrior(float(variances.mean()), np.inf)
+        common = np.exp(centre) if terms > 1 else np.full(genes, variances.mean())
+        return VariancePrior(common, np.full(genes, np.inf))
     half = _inverse_trigamma(excess)
-    return VariancePrior(float(np.exp(logs.mean() + special.digamma(half)) / half), 2 * half)
+    return VariancePrior(np.exp(centre + special.digamma(half)) / half, np.full(genes, 2 * half))
 
 
 def _inverse_trigamma(target: float) -> float:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from crosscohort.de.table import differential, published
-from crosscohort.merge.merged import adjust, stack
+from crosscohort.merge.merged import adjusted, merged_test, stack
 from crosscohort.record import MergeRecord, StudyRecord
 from crosscohort.results import ranked
 from crosscohort.stats.arrays import spaced_rows
@@ -17,17 +17,18 @@ _GENES_FOR_PCA = 5000
 
 
 def run(task: MergeTask, inputs: Files, outputs: Files) -> None:
-    records = store.read_records(inputs["records"], StudyRecord)
-    files = zip(records, inputs.all("genes"), inputs.all("designs"), strict=True)
-    merged = stack([store.read_study(*each) for each in files])
+    records = [each for each in store.read_records(inputs["records"], StudyRecord) if each.samples]
+    merged = stack([load() for load in store.study_loaders(inputs).values()], task.test.seed)
     before = first_two(spaced_rows(merged.values, _GENES_FOR_PCA))
-    merged = adjust(merged, task.method)
+    merged = adjusted(merged, task.methods.merge[0])
     after = first_two(spaced_rows(merged.values, _GENES_FOR_PCA))
 
     # Genes that a study's filters dropped go only now, once the variance prior has seen them.
-    counts = read_arrow(inputs["tests"])["gene"].value_counts()
+    names = [record.name for record in records]
+    counts = read_arrow(inputs["tests"]).filter(pl.col("study").is_in(names))["gene"].value_counts()
     passes = pl.col("gene").is_in(counts.filter(count=len(records))["gene"].implode())
-    table = published(ranked(differential(merged, task.test).filter(passes)))
+    table = differential(merged, merged_test(task.test, merged)).filter(passes)
+    table = published(ranked(table, task.methods.adjust))
     matrix = pl.DataFrame(merged.values, schema=merged.samples, orient="row").fill_nan(None)
     samples = pl.concat(
         [
@@ -44,7 +45,7 @@ def run(task: MergeTask, inputs: Files, outputs: Files) -> None:
     write_arrow(table, outputs["arrow"])
     record = MergeRecord(
         samples["study"].to_list(),
-        merged.design.case.tolist(),
+        samples["group"].to_list(),
         before.scores.tolist(),
         before.explained,
         after.scores.tolist(),

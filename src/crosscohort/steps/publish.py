@@ -44,8 +44,10 @@ def run(task: PublishTask, inputs: Files, outputs: Files) -> None:
 
     excluded = _excluded_genes(task, list(tables.values()))
     for index, (name, record) in enumerate(records.items()):
-        tables[name], notes = filter_genes(tables[name], task.genes, excluded, record.has_level)
-        if not tables[name]["effect"].count():
+        tables[name], notes = filter_genes(
+            tables[name], task.genes, excluded, record.has_level, task.methods.adjust
+        )
+        if tables[name].is_empty():
             raise InputError(f"{name}: the filters under `genes` leave no gene. Loosen them.")
         record.notes += notes
         write_tsv(published(tables[name]), outputs.all("de")[index])
@@ -78,7 +80,7 @@ def _give_up(
             if keeper.groups[keeper.samples.index(its_name)] != record.groups[row]:
                 relabelled.append(name)
     if relabelled:
-        text = f"{listing(relabelled)}: a case in one study and a control in another."
+        text = f"{listing(relabelled)}: in one group here and in another there."
         record.notes.append(Note(text, doubt=True))
 
 

@@ -1,20 +1,24 @@
 """The files that pass between jobs. They are a cache, remade whenever the code changes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
+from crosscohort.design import Design
 from crosscohort.files import write_text
-from crosscohort.meta.summaries import COLUMNS
+from crosscohort.meta.summaries import Summaries
 from crosscohort.record import MergeRecord, StudyRecord
+from crosscohort.steps.job import Files
 from crosscohort.steps.tables import read_arrow, write_arrow
-from crosscohort.study import Design, Note, Study
+from crosscohort.study import Note, Study
 
 Record = TypeVar("Record", StudyRecord, MergeRecord)
+_UNUSED_LATER = r"^(probe|statistic|df|mean.*|variance|cases|controls|confounders)$"
 
 
 def write_records(records: Sequence[Record], path: Path) -> None:
@@ -30,14 +34,15 @@ def read_records(path: Path, kind: type[Record]) -> list[Record]:
 
 def write_study(study: Study, genes: Path, design: Path) -> None:
     write_arrow(study.genes.with_columns(values=pl.Series(study.values)), genes)
-    parts = {name: part for name, part in vars(study.design).items() if part is not None}
-    write_arrow(pl.DataFrame({"sample": study.samples} | parts), design)
+    arrays = {name: part.tolist() for name, part in study.design.arrays().items()}
+    settings = {name: part for name, part in vars(study.design).items() if name not in arrays}
+    write_text(design, json.dumps([study.samples, arrays, settings]))
 
 
 def read_design(path: Path) -> tuple[list[str], Design]:
-    table = read_arrow(path)
-    parts: dict[str, Any] = {column.name: column.to_numpy() for column in table.drop("sample")}
-    return table["sample"].to_list(), Design(**parts)
+    samples, lists, settings = json.loads(path.read_bytes())
+    arrays: dict[str, Any] = {name: np.array(part) for name, part in lists.items()}
+    return samples, Design(**arrays, **settings)
 
 
 def read_study(record: StudyRecord, genes: Path, design: Path) -> Study:
@@ -49,13 +54,27 @@ def read_study(record: StudyRecord, genes: Path, design: Path) -> Study:
     return study if keep.all() else study.take(keep)
 
 
+def study_loaders(inputs: Files) -> dict[str, Callable[[], Study]]:
+    """For each study that has samples, a function that loads it."""
+    records = read_records(inputs["records"], StudyRecord)
+    files = zip(records, inputs.all("genes"), inputs.all("designs"), strict=True)
+    return {each[0].name: partial(read_study, *each) for each in files if each[0].samples}
+
+
 def write_tests(tables: dict[str, pl.DataFrame], path: Path) -> None:
-    """Just what the later steps need of every study's test."""
-    columns = ("gene", "symbol", "p", "fdr", "log10_p", *COLUMNS)
-    slim = [table.select(*columns, study=pl.lit(name)) for name, table in tables.items()]
-    write_arrow(pl.concat(slim), path)
+    slim = [t.select(pl.exclude(_UNUSED_LATER), study=pl.lit(name)) for name, t in tables.items()]
+    write_arrow(pl.concat(slim, how="diagonal_relaxed"), path)
 
 
 def read_tests(path: Path) -> dict[str, pl.DataFrame]:
-    parts = read_arrow(path).partition_by("study", maintain_order=True)
-    return {part["study"][0]: part for part in parts}
+    table = read_arrow(path)
+    runs = table["study"].rle().struct.unnest()
+    starts = runs["len"].cum_sum() - runs["len"]
+    return {
+        name: table.slice(start, size)
+        for (size, name), start in zip(runs.rows(), starts, strict=True)
+    }
+
+
+def read_summaries(inputs: Files, outcome: str) -> Summaries:
+    return Summaries.of(read_tests(inputs["tests"]), outcome, study_loaders(inputs))

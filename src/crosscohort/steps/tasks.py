@@ -11,12 +11,34 @@ from crosscohort.method import Choice
 
 
 @dataclass(frozen=True)
+class Methods:
+    """The methods that a job runs, and what it needs to know to run them."""
+
+    outcome: str
+    adjust: str = "bh"
+    test: Choice | None = None
+    meta: tuple[Choice, ...] = ()
+    merge: tuple[Choice, ...] = ()
+
+    def modules(self) -> list[str]:
+        tests = [self.test, Choice("limma")] if self.test else []
+        chosen = ((de.METHODS, tests), (meta.METHODS, self.meta), (merge.METHODS, self.merge))
+        return [table[choice.name].module for table, choices in chosen for choice in choices]
+
+
+@dataclass(frozen=True)
 class Task:
     step: ClassVar[str]
+    methods: Methods
 
     def modules(self) -> list[str]:
         """The step's module, then those that it loads by name."""
-        return [f"crosscohort.steps.{self.step}"]
+        return [f"crosscohort.steps.{self.step}", *self.methods.modules()]
+
+    @property
+    def test(self) -> Choice:
+        assert self.methods.test is not None
+        return self.methods.test
 
 
 @dataclass(frozen=True)
@@ -35,11 +57,8 @@ class StudyTask(Task):
     settings: StudySettings
     genes: Genes
     mirror: str | None
-    test: Choice
+    spline_df: int
     mapping_code: str  # keys the shared cache of mapped platforms
-
-    def modules(self) -> list[str]:
-        return [*super().modules(), de.METHODS[self.test.name].module]
 
 
 @dataclass(frozen=True)
@@ -47,46 +66,48 @@ class PublishTask(Task):
     step = "publish"
     genes: Genes
     mirror: str | None
-    test: Choice
     studies: list[str]  # a change of order alone must rewrite the tables
     mapping_code: str
 
-    def modules(self) -> list[str]:
-        return [*super().modules(), de.METHODS[self.test.name].module]
 
-
-@dataclass(frozen=True)
 class MetaTask(Task):
     step = "meta"
-    method: Choice
 
-    def modules(self) -> list[str]:
-        return [*super().modules(), meta.METHODS[self.method.name].module]
+
+class MergeTask(Task):
+    step = "merge"
 
 
 @dataclass(frozen=True)
-class MergeTask(Task):
-    step = "merge"
-    method: Choice
-    test: Choice
-
-    def modules(self) -> list[str]:
-        methods = (merge.METHODS[self.method.name], de.METHODS[self.test.name])
-        return [*super().modules(), *(method.module for method in methods)]
+class ModeratorTask(Task):
+    step = "moderator"
+    name: str
+    values: dict[str, str]  # by study
 
 
 @dataclass(frozen=True)
 class AppraiseTask(Task):
     step = "appraise"
-    method: Choice | None
     significance: Significance
 
-    def modules(self) -> list[str]:
-        headline = [meta.METHODS[self.method.name].module] if self.method else []
-        return [*super().modules(), *headline]
+
+@dataclass(frozen=True)
+class CheckTask(Task):
+    step = "check"
+    name: str  # calibration or comparison
+    repeats: int
+    gene_sets: str | None
+    fdr: float
 
 
 @dataclass(frozen=True)
 class ReportTask(Task):
     step = "report"
     config: Config
+
+
+@dataclass(frozen=True)
+class ContrastsTask(Task):
+    step = "contrasts"
+    title: str
+    studies: dict[str, list[str]]  # by the contrast's folder

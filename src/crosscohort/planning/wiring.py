@@ -1,0 +1,43 @@
+"""The functions of wildcards that the rules use for their inputs and params."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from crosscohort.planning.plan import Plan
+from crosscohort.steps.tasks import Task
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """With contrasts, every path has the wildcard `contrast`, which picks that part of the plan."""
+
+    plan: Plan
+
+    @property
+    def folder(self) -> str:
+        return self.plan.config.output + ("/{contrast}" if self.plan.config.contrasts else "")
+
+    def task(self, step: Callable[..., Task]) -> Callable[[Any], Task]:
+        """`step` is a method of Plan, whose arguments are named after the rule's wildcards."""
+
+        def of(wildcards: Any) -> Task:
+            others = {name: value for name, value in wildcards.items() if name != "contrast"}
+            return step(self._part(wildcards), **others)
+
+        return of
+
+    def key(self, step: Callable[..., Task]) -> Callable[[Any], dict[str, str]]:
+        return lambda wildcards: self._part(wildcards).key(self.task(step)(wildcards))
+
+    def each(self, wildcard: str, pattern: object) -> Callable[[Any], list[str]]:
+        """A file for each value of the wildcard, within the job's own contrast."""
+
+        def of(wildcards: Any) -> list[str]:
+            own = str(pattern).replace("{contrast}", wildcards.get("contrast", ""))
+            return self._part(wildcards).files(wildcard, own)
+
+        return of
+
+    def _part(self, wildcards: Any) -> Plan:
+        return self.plan.parts[wildcards.get("contrast", "")]

@@ -1,0 +1,32 @@
+"""How the report speaks of each kind of outcome."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Words:
+    effect: str = ""
+    change: str = ""  # what `log2fc` is
+    up: str = "The test has no direction."
+
+
+WORDS = {
+    "two-class": Words("Hedges' g", "log2 fold change", "Up means higher in cases."),
+    "continuous": Words("Fisher's z", "log2 change per unit", "Up means rising with the outcome."),
+    "survival": Words(
+        "log hazard ratio per SD", "", "Up means a higher hazard, so worse survival."
+    ),
+    "multi-class": Words(),
+    "time-course": Words(),
+}
+# For a method that pools something other than the standard effect.
+EFFECTS = {
+    "log2fc": "log2 fold change",
+    "slope": "log2 change per unit",
+    "odds-ratio": "log odds ratio per SD",
+}
+ADJUSTMENTS = {
+    "bh": "Benjamini and Hochberg (1995)",
+    "by": "Benjamini and Yekutieli (2001)",
+    "holm": "Holm (1979), so FDR here stands for the family-wise error rate",
+}
