@@ -126,8 +126,8 @@ def python_peers(matrices, effect, variance, p):
                 x[:, CASE], x[:, ~CASE], axis=1, equal_var=n == "student"
             ),
         )
-    yield "correlation", "scipy", 10, lambda: stats.pearsonr(x, TIME, axis=1)
-    yield "regression", "scipy", 10, lambda: stats.linregress(TIME, x, axis=1)
+    for name in ("correlation", "regression"):  # one test, and scipy's faster way to it
+        yield name, "scipy pearsonr", 10, lambda: stats.pearsonr(x, TIME, axis=1)
     yield "bootstrap", scaled, 1000, lambda: plain.bootstrap_t(x, CASE, 10)
     yield "cyber-t", "plain", 10, lambda: plain.cyber_t(x, CASE)
     yield (

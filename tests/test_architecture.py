@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -37,3 +38,14 @@ def test_the_conda_environment_has_the_jobs_dependencies():
     }
     conda = yaml.safe_load((ROOT / "envs" / "crosscohort.yaml").read_text())["dependencies"]
     assert {re.sub(r"^python-|-base", "", each) for each in conda[1:]} == for_jobs
+
+
+def test_the_manuals_python_examples_run(tmp_path):
+    for folder in ("config", "resources/example"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    examples = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL
+    )
+    assert len(examples) == 3
+    for code in examples:
+        assert "shape:" in subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -158,9 +158,12 @@ def test_the_comparison_moderators_and_adjustment_run_through_the_workflow(tmp_p
 
 
 def test_similarity_is_one_for_equal_rankings_and_about_zero_for_chance():
-    table = pl.DataFrame({"gene": [str(n) for n in range(5000)], "p": 0.5})
-    assert similarity(table, table) == pytest.approx(1)
-    assert abs(similarity(table, table.sample(fraction=1, shuffle=True, seed=0))) < 0.03
+    rng = np.random.default_rng(0)
+    tied = pl.DataFrame({"gene": [str(n) for n in range(5000)], "p": 0.5, "log10_p": -0.3})
+    first, second = (tied.with_columns(log10_p=-rng.random(5000)) for _ in range(2))
+    assert similarity(first, first, rng) == pytest.approx(1)
+    assert abs(similarity(first, second, rng)) < 0.03
+    assert abs(similarity(tied, tied, rng)) < 0.03
 
 
 def test_a_gene_that_one_study_carries_is_said_to_hang_on_it():

@@ -1,5 +1,6 @@
 """Known answers from public studies."""
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 
 from crosscohort.analysis import analyse
+from crosscohort.de import methods as de
 from crosscohort.loading import load_studies
+from crosscohort.meta import methods as meta
 from tests.helpers import REAL, ROOT, needs_real_data, read_tsv, row, snakemake
 from tests.real import collection
 
@@ -71,3 +74,55 @@ def test_a_paired_series_pools_with_a_local_table():
     assert result.studies["GSE14520"].select("cases", "controls").row(0) == (19, 19)
     assert row(result.studies["GSE14520"], "GPC3")["log2fc"] == pytest.approx(4.6, abs=0.5)
     assert_found(result.meta["random-effects"], up=["GPC3", "TOP2A"], down=["FCN3"])
+
+
+def top(table, count):
+    return set(table["symbol"].head(count))
+
+
+@pytest.fixture(scope="module")
+def sepsis(tmp_path_factory):
+    with contextlib.chdir(tmp_path_factory.mktemp("sepsis")):
+        return load_studies(collection("sepsis", case="sepsis", control="healthy"))
+
+
+@pytest.mark.parametrize("name", [n for n, m in de.METHODS.items() if "two-class" in m.outcomes])
+def test_every_two_class_test_finds_the_sepsis_markers(sepsis, name):
+    table = analyse(sepsis, de=name, meta=["stouffer"]).meta["stouffer"]
+    for symbol, direction in (("ANXA3", "up"), ("ARG1", "up"), ("BCL11B", "down")):
+        assert (row(table, symbol)["direction"], row(table, symbol)["fdr"] < 0.05) == (
+            direction,
+            True,
+        )
+
+
+def test_every_two_class_combination_finds_the_bladder_markers():
+    names = [name for name, method in meta.METHODS.items() if "two-class" in method.outcomes]
+    result = analyse(load_studies(collection("bladder_stage", **BLADDER)), meta=names)
+    for name, table in result.meta.items():
+        for symbol, direction in (("POSTN", "up"), ("FGFR3", "down")):
+            assert row(table, symbol)["direction"] in (direction, None), name
+            assert row(table, symbol)["p"] < 0.02, name
+
+
+def test_leukemia_classes():
+    classes = {name: name for name in ("inv(16)", "t(15;17)", "t(8;21)")}
+    studies = load_studies(collection("leukemia", classes=classes) | {"outcome": "multi-class"})
+    result = analyse(studies, meta=["fisher", "min-mcc"])
+    for symbol, extreme, expected in (("STAB1", max, "t(15;17)"), ("CBFB", min, "inv(16)")):
+        assert max(row(table, symbol)["fdr"] for table in result.meta.values()) < 0.001
+        for table in result.studies.values():
+            means = {name: row(table, symbol)[f"mean_{name}"] for name in classes}
+            assert extreme(means, key=means.get) == expected
+
+
+def test_breast_cancer_survival():
+    config = collection(
+        "breast_survival", column=None, time="t.dmfs", event="e.dmfs", scale="zscore"
+    )
+    config["studies"]["UPP"] |= {"time": "t.rfs", "event": "e.rfs"}
+    result = analyse(load_studies(config | {"outcome": "survival"}))
+    ratios = [row(table, "AURKA")["hazard_ratio"] for table in result.studies.values()]
+    assert ratios == pytest.approx([1.69, 1.68, 1.22, 1.35, 1.45, 1.43], abs=0.015)
+    assert top(result.meta["random-effects"], 1) == {"AURKA"}
+    assert_found(result.meta["random-effects"], up=["AURKA"])

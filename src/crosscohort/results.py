@@ -14,8 +14,10 @@ def ranked(table: pl.DataFrame, adjust: str = "bh") -> pl.DataFrame:
     table = table.with_columns(
         p=np.exp(log_p), fdr=fdr.adjust(log_p, adjust), log10_p=log_p / np.log(10)
     )
-    keys = table.select(pl.col("log_p").fill_nan(None), "gene")
-    order = keys.select(pl.arg_sort_by("log_p", "gene", nulls_last=True)).to_series()
+    # Resampled p-values tie at their floor, where the statistic still tells genes apart.
+    size = -pl.col("statistic").abs() if "statistic" in table.columns else pl.lit(0.0)
+    keys = table.select(pl.col("log_p").fill_nan(None), "gene", size=size.fill_nan(None))
+    order = keys.select(pl.arg_sort_by("log_p", "size", "gene", nulls_last=True)).to_series()
     return table[order].fill_nan(None)
 
 

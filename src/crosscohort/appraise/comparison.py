@@ -37,13 +37,13 @@ def compare(
     def stability() -> list[float]:
         halves = zip(*(_halves(study, rng) for study in studies), strict=True)
         first, second = (analyse(half).meta for half in halves)
-        return [similarity(first[name], second[name]) for name in whole]
+        return [similarity(first[name], second[name], rng) for name in whole]
 
     def robustness() -> list[float]:
         tables = analyse(
             [*studies, _irrelevant(studies[int(rng.integers(len(studies)))], rng)]
         ).meta
-        return [similarity(whole[name], tables[name]) for name in whole]
+        return [similarity(whole[name], tables[name], rng) for name in whole]
 
     def mean_of(criterion: Callable[[], list[float]]) -> Floats:
         values = []
@@ -68,9 +68,15 @@ def compare(
     return pl.DataFrame(table).fill_nan(None)
 
 
-def similarity(first: pl.DataFrame, second: pl.DataFrame) -> float:
-    """The overlap of two sorted tables' top genes over all depths: 0 for chance, 1 if identical."""
-    places = [table.drop_nulls("p").select("gene").with_row_index() for table in (first, second)]
+def similarity(first: pl.DataFrame, second: pl.DataFrame, rng: np.random.Generator) -> float:
+    """The overlap of two tables' top genes over all depths: 0 for chance, 1 if identical.
+
+    Ties are broken at random; in the tables' own order, by name, they would pass for agreement.
+    """
+    shuffled = (table[rng.permutation(table.height)].drop_nulls("p") for table in (first, second))
+    places = [
+        t.sort("log10_p", maintain_order=True).select("gene").with_row_index() for t in shuffled
+    ]
     ranks = places[0].join(places[1], on="gene").select(pl.exclude("gene").rank("ordinal"))
     depth = np.arange(1, ranks.height + 1)
     overlap = np.cumsum(np.bincount(ranks.max_horizontal(), minlength=depth.size + 1))[1:]

@@ -64,7 +64,7 @@ def _contrasts(config: Config) -> Iterator[tuple[str, Config]]:
                 f"contrasts: no study has both {case} and {control}. Name two of: {listing(known)}."
             )
         unused -= set(studies)
-        folder = re.sub(r"[^\w+-]+", "_", f"{case}_vs_{control}")
+        folder = "_".join(re.findall(r"(?:[^\W_]|[+-])+", f"{case} vs {control}"))
         title, output = f"{config.title}: {case} against {control}", f"{config.output}/{folder}"
         yield (
             folder,

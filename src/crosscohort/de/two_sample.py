@@ -24,8 +24,12 @@ def sides(values: Floats, design: Design) -> list[Floats]:
         return [values[:, design.ratio == sign] * sign / signs.size for sign in signs]
     assert design.case is not None
     order = np.argsort(design.blocks, kind="stable")
-    cases, controls = (values[:, order[design.case[order] == flag]] for flag in (True, False))
-    return [cases, -controls] if design.pair is None else [cases - controls]
+    cases, controls = (
+        values.take(order[design.case[order] == flag], axis=1) for flag in (True, False)
+    )
+    return (
+        [cases, np.negative(controls, out=controls)] if design.pair is None else [cases - controls]
+    )
 
 
 def welch_t(groups: list[Floats]) -> tuple[Floats, Floats]:

@@ -45,7 +45,7 @@ def min_mcc(studies: Summaries, rng: np.random.Generator, permutations: int = 20
     null = NullCounts(real, studies.counts)
     for genes in in_slices(real.size, len(each) * permutations, 200_000):
         null.add(least(genes, slice(1, None)), genes)
-    return Combined(null.log_p(), None, details=lambda: {"min_mcc": real})
+    return Combined(null.log_p(), None, details=lambda: {"min_mcc": real}, statistic=1 + real)
 
 
 def _pattern(values: Any, members: Any) -> Any:

@@ -37,10 +37,11 @@ def permutation(
         fitted = _pooled([study.effects(genes, rows) for study in each], df[genes])
         return np.abs(fitted.mean) / np.sqrt(fitted.variance)
 
-    null = NullCounts(scores(slice(None), REAL)[0], studies.counts if pooled else None)
+    real = scores(slice(None), REAL)[0]
+    null = NullCounts(real, studies.counts if pooled else None)
     for genes in in_slices(df.size, len(each) * permutations, _CELLS):
         null.add(scores(genes, SHUFFLED), genes)
-    return replace(effects.dersimonian_laird(studies), log_p=null.log_p())
+    return replace(effects.dersimonian_laird(studies), log_p=null.log_p(), statistic=real)
 
 
 def bootstrap(studies: Summaries, rng: np.random.Generator, resamples: int = 1000) -> Combined:

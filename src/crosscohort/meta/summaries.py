@@ -123,4 +123,5 @@ class Combined:
     effect: Floats | None = None
     details: Callable[[], dict[str, Any]] = dict
     note: str = ""  # what a reader must know of how this result came about
+    statistic: Floats | None = None  # orders genes whose p-values tie
     fdr: Floats | None = None  # for a method with an error rate of its own

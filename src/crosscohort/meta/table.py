@@ -61,7 +61,8 @@ def meta_analyse(
     if combined.effect is not None:
         columns |= _beside_effect(shared, combined.effect, method, details)
     columns |= combined.details() if details else {}
-    columns |= {} if combined.fdr is None else {"own_fdr": combined.fdr}
+    extras = {"own_fdr": combined.fdr, "statistic": combined.statistic}
+    columns |= {name: part for name, part in extras.items() if part is not None}
     tested = shared.genes.hstack(pl.DataFrame(columns))
     if note := " ".join(filter(None, (combined.note, unused and f"Left out: {unused}"))):
         tested = tested.with_columns(note=pl.lit(note))
@@ -73,7 +74,7 @@ def meta_analyse(
     direction = pl.when(sign > 0).then(pl.lit("up")).when(sign < 0).then(pl.lit("down"))
     first = [name for name in _ORDER if name in (*table.columns, "direction")]
     table = table.with_columns(direction=direction)
-    return table.select(*first, pl.exclude(*first, "sign", "log_p", "own_fdr"))
+    return table.select(*first, pl.exclude(*first, "sign", "log_p", *extras))
 
 
 def usable_by(summaries: Summaries, method: Choice) -> Summaries:

@@ -27,7 +27,8 @@ def summarise(results: Results, page: Path) -> str:
             lines.append(f"Agreement of each study with the others (r): {low:.2f} to {high:.2f}.")
         without = results.influence["findings_without"].drop_nulls().sort()
         if without.len():
-            lines.append(f"Findings with one study left out: {without[0]:,} to {without[-1]:,}.")
+            span = " to ".join(f"{count:,}" for count in dict.fromkeys(without[[0, -1]]))
+            lines.append(f"Findings with one study left out: {span}.")
     doubts = results.doubts
     lines += [f"Doubt: {name}: {text}" for name, text in doubts[:_MOST_DOUBTS]]
     if len(doubts) > _MOST_DOUBTS:
