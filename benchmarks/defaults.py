@@ -10,7 +10,7 @@ import polars as pl
 from crosscohort.analysis import analyse
 from tests.null_designs import designs, null_study
 
-GENES, STUDIES, RUNS, NULL_RUNS = 2000, 4, 40, 200
+GENES, STUDIES, RUNS, NULL_RUNS = 2000, 4, 60, 300
 KINDS = (
     "two groups",
     "covariate and batch",
@@ -21,26 +21,31 @@ KINDS = (
 
 
 def run(kind, rng, true_genes, spread):
-    """The true and the false findings of each default."""
+    """Each default's findings: those with a mean effect, the false ones, and all."""
     mean = (np.arange(GENES) < true_genes) * rng.choice([-1, 1], GENES) * rng.gamma(4, 0.2, GENES)
-    tau, studies = spread * rng.lognormal(0, 0.6, GENES), []
-    for index in range(STUDIES):
+    effects = rng.normal(mean, spread * rng.lognormal(0, 0.6, GENES), (STUDIES, GENES))
+    studies = []
+    for index, own in enumerate(effects):
         design = designs(rng)[kind]
         # Along a standardised outcome, half the size is the same strength.
-        effects = rng.normal(mean, tau) * (1 if design.outcome == "two-class" else 0.5)
-        studies.append(null_study(rng, f"s{index}", design, GENES, effects=effects))
-    for table in analyse(studies, details=False).meta.values():
-        found = table.filter(pl.col("fdr") <= 0.05)["gene"].str.slice(1).cast(int)
-        yield (found <= true_genes).sum(), (found > true_genes).sum()
+        own = own * (1 if design.outcome == "two-class" else 0.5)
+        studies.append(null_study(rng, f"s{index}", design, GENES, effects=own))
+    # Each is judged by its own claim: a mean effect, or the same sign in most of the studies.
+    claims = mean != 0, np.abs(np.sign(effects).sum(axis=0)) >= 2
+    for table, is_true in zip(analyse(studies, details=False).meta.values(), claims, strict=True):
+        found = table.filter(pl.col("fdr") <= 0.05)["gene"].str.slice(1).cast(int).to_numpy() - 1
+        yield (mean[found] != 0).sum(), (~is_true[found]).sum(), found.size
 
 
 def main():
     rng = np.random.default_rng(2027)
-    print("| Design | FDR | Power | Null runs with a finding | The same, heterogeneous |")
+    print(
+        "| Design | FDR | Power | No effects: runs with a false finding | Mean effects zero: the same |"
+    )
     print("|---|---|---|---|---|")
     for kind in KINDS:
-        true, false = np.array([[*run(kind, rng, GENES // 10, 0.2)] for _ in range(RUNS)]).T
-        rates = [false / np.maximum(true + false, 1), true / (GENES // 10)]
+        true, false, found = np.array([[*run(kind, rng, GENES // 10, 0.2)] for _ in range(RUNS)]).T
+        rates = [false / np.maximum(found, 1), true / (GENES // 10)]
         for spread in (0, 0.2):
             rates.append(
                 np.array([[*run(kind, rng, 0, spread)] for _ in range(NULL_RUNS)]).T[1] > 0

@@ -105,6 +105,12 @@ def test_every_two_class_combination_finds_the_bladder_markers():
             assert row(table, symbol)["p"] < 0.02, name
 
 
+def test_conlon_and_votes_cope_where_nearly_every_gene_changes():
+    config = collection("breast_er", case="ER_pos", control="ER_neg")
+    for table in analyse(load_studies(config), meta=["conlon", "vote-counting"]).meta.values():
+        assert max(row(table, symbol)["fdr"] for symbol in ("ESR1", "GATA3")) < 0.05
+
+
 def test_leukemia_classes():
     classes = {name: name for name in ("inv(16)", "t(15;17)", "t(8;21)")}
     studies = load_studies(collection("leukemia", classes=classes) | {"outcome": "multi-class"})

@@ -7,20 +7,28 @@ import numpy as np
 
 from crosscohort.meta.pvalues import better_of
 from crosscohort.meta.summaries import Combined, Summaries
-from crosscohort.stats.arrays import Flags, Floats
+from crosscohort.stats.arrays import Flags, Floats, row_ranks
 
 _LARGEST_SIGNATURE_FDR = 0.1
 
 
-def vote_counting(studies: Summaries, threshold: float = 0.1, one_sided: bool = True) -> Combined:
+def vote_counting(
+    studies: Summaries, threshold: float = 0.1, top: float = 0.05, one_sided: bool = True
+) -> Combined:
     """Count the studies that call a gene, against votes cast on their genes at random.
 
-    A full table votes for its genes with an FDR below `threshold`, and a list for all that it
-    names. `signature` marks the genes that pass Rhodes's own rule.
+    A full table votes for its genes with an FDR below `threshold`, but for no more than the share
+    `top`, since a study that calls most genes tells nothing. A list votes for all that it names.
+    `signature` marks the genes that pass Rhodes's own rule, which lowers the threshold instead.
     """
     signed = one_sided and studies.is_signed
     ways = [studies["sign"] == sign for sign in (1, -1)] if signed else [studies.present]
-    tallies = [_tally(studies, way, threshold) for way in ways]
+    places = [row_ranks(np.where(way, studies["log_p"], np.nan)) for way in ways]
+    most = np.ceil(top * studies.present.sum(axis=1, keepdims=True))
+    tallies = [
+        _tally(studies, way & ~(place > most), threshold)
+        for way, place in zip(ways, places, strict=True)
+    ]
     log_p = [np.log(np.maximum(np.take_along_axis(t, v[None], 0)[0], 1e-300)) for v, t in tallies]
     combined = better_of(*log_p) if signed else Combined(log_p[0], None)
 

@@ -35,7 +35,15 @@ def volcano(answer: Answer, words: Words) -> Figure:
     )
     for table, colour, radius in layers:
         x, y = table[size].to_numpy(), -table["log10_p"].to_numpy()
-        axes.plot(x, y, "o", color=colour, markersize=radius, markeredgewidth=0, rasterized=True)
+        axes.plot(
+            x,
+            y,
+            "o",
+            color=colour,
+            markersize=radius * (2 if answer.tested < 200 else 1),
+            markeredgewidth=0,
+            rasterized=True,
+        )
     axes.margins(x=0.17)
     axes.set(xlabel=unit, ylabel="-log10 p")
     axes.set_ylim(bottom=0)
