@@ -39,9 +39,7 @@ def run(kind, rng, true_genes, spread):
 
 def main():
     rng = np.random.default_rng(2027)
-    print(
-        "| Design | FDR | Power | No effects: runs with a false finding | Mean effects zero: the same |"
-    )
+    print("| Design | FDR | Power | Null: false runs | Heterogeneous null: false runs |")
     print("|---|---|---|---|---|")
     for kind in KINDS:
         true, false, found = np.array([[*run(kind, rng, GENES // 10, 0.2)] for _ in range(RUNS)]).T

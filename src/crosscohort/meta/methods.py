@@ -177,9 +177,14 @@ METHODS = MethodTable(
             "Each study votes for its significant genes, and votes are compared with those of "
             "permuted genes (Rhodes et al. 2004).",
             {
+                "top": Option(
+                    float,
+                    "The most of its genes that a study votes for. Default 0.05.",
+                    {"gt": 0, "le": 1},
+                ),
                 "threshold": Option(
                     float, "The FDR that earns a vote. Default 0.1.", {"gt": 0, "le": 1}
-                )
+                ),
             }
             | _SIDED,
             finds="most",
