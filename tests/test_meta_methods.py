@@ -152,7 +152,7 @@ def test_vote_counting_agrees_with_permuting_the_votes():
     rng, votes = np.random.default_rng(0), (P < 0.1) & (LOGFC > 0)
     shuffled = np.array([rng.permuted(votes, axis=0).sum(axis=1) for _ in range(3000)])
     ours = of_p("vote-counting", top=1)
-    assert of_p("vote-counting")["votes_up"].sum() == 5 * 10
+    assert of_p("vote-counting")["votes_up"].sum() == np.minimum(votes.sum(axis=0), 10).sum()
     assert ours["votes_up"].to_list() == votes.sum(axis=1).tolist()
     rising = ours.filter(direction="up")
     assert_allclose(
