@@ -7,7 +7,6 @@ R needs the packages that peers.R names.
 
 import subprocess
 import sys
-import time
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -21,6 +20,7 @@ from pymare import estimators
 from scipy import stats
 
 from benchmarks import plain
+from benchmarks.timing import seconds
 from crosscohort.analysis import analyse
 from crosscohort.de import methods as de
 from crosscohort.de.surrogates import with_surrogates
@@ -51,16 +51,6 @@ TESTS |= {
     "limma, subject": (Choice("limma"), Design(CASE, subject=SUBJECT)),
     "limma, surrogates": (Choice("limma"), Design(CASE, surrogates=2)),
 }
-
-
-def seconds(work):
-    """The best of as many runs as fit in a second, up to five."""
-    times = []
-    while sum(times) < 1 and len(times) < 5:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def simulate():

@@ -108,3 +108,39 @@ def random_effects(effect, variance):
         posterior = likelihood * prior / (likelihood @ prior)[:, None]
         prior = (posterior.sum(axis=0) + 1 / 30) / (len(effect) + 1)
     return (posterior * stats.norm.cdf(mean * np.sqrt(total))).sum(axis=1)
+
+
+def rank_scores(reference, other):
+    return np.sort(np.median(reference, axis=1))[stats.rankdata(other, axis=0).astype(int) - 1]
+
+
+def gene_quantiles(reference, other):
+    scores = rank_scores(reference, other)
+    return scores + (np.median(reference, axis=1) - np.median(scores, axis=1))[:, None]
+
+
+def nordi(sample):
+    kept = sample
+    while True:
+        z = np.abs(stats.zscore(kept, ddof=1))
+        n, g, rest = kept.size, z.max(), np.delete(kept, z.argmax())
+        p = n * stats.t.sf(np.sqrt(n * (n - 2) * g**2 / ((n - 1) ** 2 - n * g**2)), n - 2)
+        if p >= 0.01 or stats.jarque_bera(rest)[0] > stats.jarque_bera(kept)[0]:
+            z = (sample - kept.mean()) / kept.std(ddof=1)
+            return np.sign(z) * (np.abs(z) > 1.96)
+        kept = rest
+
+
+def poe(gene):
+    z, before = 1.0 * (np.abs(gene - np.median(gene)) > gene.std()), -np.inf
+    while True:
+        mean = np.average(gene, weights=1 - z)
+        variance = np.average((gene - mean) ** 2, weights=1 - z)
+        uniform = z.mean() / np.ptp(gene)
+        density = uniform + (1 - z.mean()) * np.exp(-((gene - mean) ** 2) / 2 / variance) / np.sqrt(
+            2 * np.pi * variance
+        )
+        z, now = uniform / density, np.log(density).sum()
+        if abs(now - before) <= 1e-5:
+            return z
+        before = now

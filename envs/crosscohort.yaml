@@ -2,6 +2,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11
+  - anndata>=0.12
   - filelock>=3.16
   - jinja2>=3.1
   - matplotlib-base>=3.9

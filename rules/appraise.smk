@@ -22,6 +22,7 @@ rule check:
     """Rerun the analysis many times over, to calibrate the methods or to compare them."""
     input:
         **PUBLISHED,
+        transform=WIRE.each("learnt", rules.learn.output.transform),
     output:
         table=f"{OUT}/checks/{{check}}.tsv",
         arrow=f"{WORK}/checks/{{check}}.arrow",

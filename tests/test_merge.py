@@ -8,14 +8,13 @@ from numpy.testing import assert_allclose
 
 from crosscohort.analysis import analyse
 from crosscohort.errors import InputError
+from crosscohort.merge.batches import Batches
 from crosscohort.merge.combat import combat
-from crosscohort.merge.merged import adjusted as merged_by
-from crosscohort.merge.merged import stack
-from crosscohort.method import Choice
+from crosscohort.merge.stack import stack
 from crosscohort.stats.arrays import indicators
 from tests.helpers import matrix, null_studies, reference
 
-BATCH = reference("in/batch_samples")["batch"].to_numpy()
+BATCH = Batches(reference("in/batch_samples")["batch"].to_numpy() - 1, list("abc"))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +31,7 @@ def test_combat_keeps_every_value_finite_and_every_gap_a_gap(seed, genes, missin
     rng = np.random.default_rng(seed)
     values = rng.normal(8, 1, (genes, 9)).round(1)
     values[rng.random(values.shape) < missing] = np.nan
-    adjusted = combat(values, np.array([0, 0, 0, 0, 1, 1, 2, 2, 3])).values
+    adjusted = combat(values, Batches(np.array([0, 0, 0, 0, 1, 1, 2, 2, 3]), list("abcd"))).values
     assert (np.isfinite(adjusted) == ~np.isnan(values)).all()
 
 
@@ -44,7 +43,7 @@ def test_the_merged_model_has_each_studys_own_pairs_batches_and_covariates():
         replace(first, design=replace(first.design, pair=pair)),
         replace(second, design=replace(second.design, batch=batch, covariates=age)),
     ]
-    merged = merged_by(stack(studies), Choice("combat"))
+    merged = analyse(studies, meta=[], merge=["combat"]).matrices["combat"]
     blocks = indicators(np.concatenate([pair, 10 + batch]))
     x = np.column_stack([merged.design.case, blocks, np.vstack([0 * age, age])])
     table = analyse(studies, meta=[], merge=["combat"]).merge["combat"].sort("gene")

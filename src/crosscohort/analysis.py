@@ -7,9 +7,10 @@ from functools import partial
 import polars as pl
 
 from crosscohort.config.model import default_combinations, default_test
-from crosscohort.de.table import differential, published
+from crosscohort.de.table import differential, published, untested
 from crosscohort.errors import InputError, concerning, listing
-from crosscohort.merge.merged import adjusted, merged_test, stack
+from crosscohort.merge import merged
+from crosscohort.merge.transform import Transform
 from crosscohort.meta.methods import METHODS
 from crosscohort.meta.summaries import Summaries
 from crosscohort.meta.table import meta_analyse
@@ -26,6 +27,7 @@ class Analysis:
     meta: dict[str, pl.DataFrame]
     merge: dict[str, pl.DataFrame]
     summaries: Summaries
+    matrices: dict[str, Study]  # the merged samples, by method
 
 
 def analyse(
@@ -35,10 +37,11 @@ def analyse(
     meta: Sequence[str | Choice] | None = None,
     merge: Sequence[str | Choice] = (),
     results: Mapping[str, pl.DataFrame] | None = None,
+    transform: Transform | None = None,
     adjust: str = "bh",
     details: bool = True,
 ) -> Analysis:
-    """Test each study, then combine them. With one study nothing is combined.
+    """Test each study, then combine them. One study is merged only across its batches.
 
     The methods default to the outcome's own. A GEO accession that names a sample in two studies
     counts once. Without `details`, the combined tables have just what is needed to count findings.
@@ -58,19 +61,26 @@ def analyse(
             for method in methods:
                 METHODS.check(method, outcome, study.design.features)
 
-    tables = {study.name: differential(study, test, adjust) for study in studies} | dict(
-        results or {}
-    )
+    tables = {
+        study.name: untested(study)
+        if transform and study.design.has_one_group
+        else differential(study, test, adjust)
+        for study in studies
+    } | dict(results or {})
     summaries = Summaries.of(tables, outcome, {s.name: partial(replace, s) for s in studies})
-    result = Analysis({name: published(table) for name, table in tables.items()}, {}, {}, summaries)
+    result = Analysis(
+        {name: published(table) for name, table in tables.items()}, {}, {}, summaries, {}
+    )
     if len(tables) > 1:
         for method in methods:
             result.meta[method.name] = meta_analyse(summaries, method, adjust, details)
-    if len(studies) > 1 and merge:
-        stacked = stack(studies, test.seed)
+    if len(studies) > 1 or studies[0].design.batch is not None:
         for method in map(_choice, merge):
-            table = differential(adjusted(stacked, method), merged_test(test, stacked), adjust)
-            result.merge[method.name] = published(table)
+            made = merged.merge(studies, method, test, adjust, transform)
+            result.merge[method.name], result.matrices[method.name] = (
+                published(made.table),
+                made.after,
+            )
     return result
 
 

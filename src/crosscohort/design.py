@@ -62,6 +62,15 @@ class Design:
         return "two-class" if self.measure is None else "continuous"
 
     @property
+    def has_one_group(self) -> bool:
+        """Whether it is two-class, yet holds only cases or only controls."""
+        return (
+            self.outcome == "two-class"
+            and self.case is not None
+            and self.case.all() == self.case.any()
+        )
+
+    @property
     def size(self) -> int:
         return len(next(iter(self.arrays().values())))
 

@@ -11,7 +11,8 @@ from crosscohort.config.text import read_config
 from crosscohort.errors import InputError, listing
 from crosscohort.planning.plan import Plan
 from crosscohort.steps.fetch import fetch_all
-from crosscohort.steps.study import prepare, read_results
+from crosscohort.steps.store import named_platforms
+from crosscohort.steps.study import prepare, read_matched, read_results
 from crosscohort.study import Study
 
 
@@ -23,7 +24,7 @@ def load_studies(config: str | Path | Mapping[str, Any], contrast: str = "") -> 
     """
     plan = _plan(config, contrast)
     names = [name for name, study in plan.config.studies.items() if not study.results]
-    return [prepare(plan.study(name))[0] for name in names]
+    return named_platforms([prepare(plan.study(name))[0] for name in names], plan.platforms)
 
 
 def load_results(config: str | Path | Mapping[str, Any]) -> dict[str, pl.DataFrame]:
@@ -31,6 +32,11 @@ def load_results(config: str | Path | Mapping[str, Any]) -> dict[str, pl.DataFra
     plan = _plan(config, "")
     names = [name for name, study in plan.config.studies.items() if study.results]
     return {name: read_results(plan.study(name))[0] for name in names}
+
+
+def load_matched(config: str | Path | Mapping[str, Any]) -> dict[str, Study]:
+    """The config's `merge.matched`, by platform, for learning a transform."""
+    return {task.name: read_matched(task) for task in _plan(config, "").matched()}
 
 
 def _plan(config: str | Path | Mapping[str, Any], contrast: str) -> Plan:

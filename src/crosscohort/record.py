@@ -1,11 +1,11 @@
 """The account of a study that goes with its numbers into the tables and the report."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from crosscohort.study import Note
+from crosscohort.study import Note, Study
 
 
 @dataclass
@@ -38,6 +38,15 @@ class StudyRecord:
         rows = zip(self.samples, self.groups, self.reasons, strict=True)
         return [name for name, its, reason in rows if not reason and group in (None, its)]
 
+    def describing(self, study: Study) -> Study:
+        """The study with its samples' attributes and the name of its platform."""
+        rows = {name: row for row, name in enumerate(self.samples)}
+        own = {
+            key: [texts[rows[name]] for name in study.samples]
+            for key, texts in self.attributes.items()
+        }
+        return replace(study, attributes=own, platform=self.platform or self.name)
+
     def sample_table(self) -> pl.DataFrame:
         columns: dict[str, list[str] | list[bool]] = {
             "sample": self.samples,
@@ -63,3 +72,5 @@ class MergeRecord:
     after: list[list[float]]
     after_explained: list[float]
     notes: list[Note]
+    evidence: dict[str, float]
+    losses: dict[str, list[float]]  # by study: the genes lost, and their co-inertia with the rest

@@ -34,6 +34,8 @@ class Study:
     design: Design
     is_log2: bool = True
     notes: list[Note] = field(default_factory=list)
+    attributes: dict[str, list[str]] = field(default_factory=dict)  # of the samples, as text
+    platform: str = ""  # its name in a transform
 
     def __post_init__(self) -> None:
         expected = (self.genes.height, len(self.samples))
@@ -52,4 +54,7 @@ class Study:
             values=self.values[:, keep],
             samples=np.array(self.samples)[keep].tolist(),
             design=self.design.take(keep),
+            attributes={
+                key: np.array(texts)[keep].tolist() for key, texts in self.attributes.items()
+            },
         )

@@ -29,19 +29,32 @@ def main() -> None:
     run.add_argument("rest", nargs=argparse.REMAINDER, metavar="...")
     commands.add_parser("example", help="run the simulated example", epilog=_PASSED_ON)
     commands.add_parser("methods", help="list the methods, and what each tests")
+    apply = commands.add_parser("apply", help="take new samples through a saved transform")
+    apply.add_argument("transform", type=Path, help="a transform.json")
+    apply.add_argument("platform", help="the platform of the samples")
+    apply.add_argument("table", type=Path, help="their log2 values: genes, then a column a sample")
+    apply.add_argument("output", type=Path, help="the table to write")
     arguments, others = parser.parse_known_args()
 
-    if arguments.command == "methods":
-        _list_methods()
-    elif arguments.command == "example":
-        _snakemake(others)
-    else:
-        try:
-            # Snakemake would report a syntax error without its line.
-            read_config(arguments.config)
-        except InputError as error:
-            sys.exit(error_lines(error))
-        _snakemake([*arguments.rest, *others, "--configfile", str(arguments.config.absolute())])
+    try:
+        if arguments.command == "methods":
+            _list_methods()
+        elif arguments.command == "apply":
+            # Imported here, so that the other commands start without numpy.
+            from crosscohort.cli.apply import apply as transformed
+
+            print(
+                transformed(
+                    arguments.transform, arguments.platform, arguments.table, arguments.output
+                )
+            )
+        elif arguments.command == "example":
+            _snakemake(others)
+        else:
+            read_config(arguments.config)  # Snakemake would report a syntax error without its line
+            _snakemake([*arguments.rest, *others, "--configfile", str(arguments.config.absolute())])
+    except InputError as error:
+        sys.exit(error_lines(error))
 
 
 def _list_methods() -> None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from crosscohort.config.model import Config, Event, Extract, Matches, StudySettings
 from crosscohort.de import methods as de
@@ -32,7 +33,9 @@ def analyses(config: Config) -> dict[str, Config]:
     for each in found.values():
         for name, study in each.studies.items():
             with concerning(name):
-                _check_study(study, each.outcome)
+                _check_study(
+                    study, each.outcome, [m.name for m in each.merge.methods] == ["matchmixer"]
+                )
         _check_methods(each)
     return found
 
@@ -87,7 +90,7 @@ def _given(study: StudySettings, keys: tuple[str, ...]) -> list[str]:
     return [key for key in dict.fromkeys(keys) if getattr(study, key) not in (None, [], {}, 0)]
 
 
-def _check_study(study: StudySettings, outcome: str) -> None:
+def _check_study(study: StudySettings, outcome: str, may_be_confounded: bool) -> None:
     if study.results:
         if extra := _given(study, (*_OF_SAMPLES, "detection", "scale")):
             raise InputError(f"published `results` have no samples, so remove `{extra[0]}`.")
@@ -118,6 +121,14 @@ def _check_study(study: StudySettings, outcome: str) -> None:
             f"`{extra[0]}` does not go with {setting}, which takes {listing(needed)}. "
             f"{hint.get(extra[0], 'Remove it, or change `outcome`')}."
         )
+    if study.has_one_group and outcome == "two-class" and not study.ratio:
+        if not may_be_confounded or _given(study, FEATURES):
+            absent = "control" if study.case else "case"
+            raise InputError(
+                f"`{absent}` is missing. Add it. A study of one group cannot be separated from the "
+                "others, unless `matchmixer` is the only merge method and nothing is adjusted for."
+            )
+        needed = ("column",)
     if missing := [key for key in needed if key not in given]:
         raise InputError(f"`{missing[0]}` is missing. Add it.")
     if study.pair and study.subject:
@@ -162,6 +173,7 @@ def _check_methods(config: Config) -> None:
             if any(each.options.get("weights") == "bootstrap" for each in config.meta.methods):
                 meta.METHODS.check(Choice("bootstrap"), config.outcome, features)
     _check_whole(config)
+    _check_merge(config)
 
 
 def _check_options(choice: Choice, config: Config) -> None:
@@ -219,3 +231,32 @@ def _check_whole(config: Config) -> None:
                 f'meta.moderators: three studies or more must have "{name}" among their '
                 f"`attributes`, in letters and digits. There are: {listing(['platform', *known])}."
             )
+
+
+def _check_merge(config: Config) -> None:
+    matched = config.merge.matched
+    for name, study in matched.items():
+        if extra := _given(study, (*_OF_OUTCOME, *_OF_RESULTS, "results", "batch", "covariates")):
+            raise InputError(f"merge.matched: {name} needs no `{extra[0]}`. Remove it.")
+    if len(matched) == 1:
+        raise InputError("merge.matched: the samples must be given on two platforms or more.")
+    for options in (
+        method.options for method in config.merge.methods if method.name == "matchmixer"
+    ):
+        if not matched and "transform" not in options:
+            raise InputError("merge.methods: matchmixer needs `merge.matched`, or a `transform`.")
+        if "transform" not in options and options.get("reference", max(matched)) not in matched:
+            raise InputError(f"merge.methods: `reference` must be one of: {listing(matched)}.")
+        top = Path(config.output).resolve()
+        if "transform" in options and Path(options["transform"]).resolve().is_relative_to(top):
+            raise InputError(
+                "merge.methods: a run may replace that `transform`. Copy it out of `output`."
+            )
+    tested = [study for study in config.studies.values() if not study.has_one_group]
+    if len(tested) < len(config.studies):
+        if config.meta.methods and len(tested) < 2:
+            raise InputError("meta.methods: fewer than two studies have both groups. Set it to [].")
+        if config.checks.calibration or config.checks.comparison:
+            raise InputError("checks: a study of one group cannot be permuted. Remove them.")
+        if len({group for study in config.studies.values() for group in study.groups}) < 2:
+            raise InputError("studies: they need both cases and controls. Add the others.")

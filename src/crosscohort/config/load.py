@@ -37,9 +37,9 @@ def load(raw: Mapping[str, Any], name: str = "analysis") -> Config:
 
     outcome = "two-class" if config.contrasts else config.outcome
     test = config.de.method if "method" in tidy.get("de", {}) else default_test(outcome)
-    chosen = (
-        config.meta.methods if "methods" in tidy.get("meta", {}) else default_combinations(outcome)
-    )
+    tested = sum(not study.has_one_group for study in config.studies.values())
+    usual = default_combinations(outcome) if tested > 1 or tested == len(config.studies) else []
+    chosen = config.meta.methods if "methods" in tidy.get("meta", {}) else usual
     with concerning("de.method"):
         (test,) = _checked([test], de.METHODS, config.seed)
     with concerning("meta.methods"):
@@ -56,7 +56,11 @@ def load(raw: Mapping[str, Any], name: str = "analysis") -> Config:
         genes=replace(config.genes, reference=reference.lower() if is_word else _expand(reference)),
         de=replace(config.de, method=test),
         meta=replace(config.meta, methods=combinations),
-        merge=replace(config.merge, methods=merges),
+        merge=replace(
+            config.merge,
+            methods=merges,
+            matched={key: _located(key, each) for key, each in config.merge.matched.items()},
+        ),
         checks=replace(config.checks, gene_sets=gene_sets and _expand(gene_sets)),
     )
     analyses(config)

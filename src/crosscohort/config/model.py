@@ -69,7 +69,10 @@ class StudySettings(Section):
         "group are left out and counted. In a time course, the two groups' courses are compared.",
         None,
     )
-    control: Label | None = setting("The controls, given in the same way.", None)
+    control: Label | None = setting(
+        "The controls, given in the same way. Under `matchmixer` a study may have one group only.",
+        None,
+    )
     classes: dict[str, Label] = setting(
         "Each class's name and label, for a multi-class outcome or for `contrasts`. Name them "
         "alike in all studies.",
@@ -152,7 +155,9 @@ class StudySettings(Section):
         "A table of detection p-values, laid out like `expression`, for `weights: detection`.", None
     )
     attributes: dict[str, str] = setting(
-        "Facts about the study, for `meta.moderators`: `{tissue: blood, year: 2009}`.", dict
+        "Facts about the study, for `meta.moderators`: `{tissue: blood, year: 2009}`. `platform` "
+        "also names its platform for `matchmixer`.",
+        dict,
     )
     results: str | None = setting(
         "A published table of results, or list of significant genes, in place of samples.", None
@@ -169,9 +174,12 @@ class StudySettings(Section):
     @property
     def groups(self) -> dict[str, Label]:
         """Each group's name and label; none where the outcome has no groups."""
-        if self.case is None or self.control is None:
-            return self.classes
-        return {"case": self.case, "control": self.control}
+        sides = {"case": self.case, "control": self.control}
+        return self.classes or {name: label for name, label in sides.items() if label is not None}
+
+    @property
+    def has_one_group(self) -> bool:
+        return len(self.groups) == 1 and not self.classes
 
 
 @dataclass(frozen=True)
@@ -245,6 +253,17 @@ class Checks(Section):
 @dataclass(frozen=True)
 class Merge(Section):
     methods: list[Choice] = setting("Ways to merge the samples, such as `[combat]`.", list)
+    matched: dict[str, StudySettings] = setting(
+        "The same samples on several platforms, by platform, for `matchmixer` to learn from "
+        "and to judge every method by. Each is given like a study, without labels; `subject` pairs "
+        "samples whose names differ.",
+        dict,
+    )
+    impute: bool = setting(
+        "Add the genes that some studies lack to the .h5ad file, marked as imputed. No test sees "
+        "them.",
+        False,
+    )
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def reword(fault: Any) -> str:
         key = str(location.pop(0))
         path.append(key)
         kinds: dict[str, Any] = {each.name: each.type for each in fields(section)}
-        if key == "studies" and location:
+        if key in ("studies", "matched") and location:
             path, section = [str(location.pop(0))], StudySettings
         elif is_dataclass(kinds.get(key)) and kinds[key] is not Choice and location:
             section = kinds[key]

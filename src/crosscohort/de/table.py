@@ -29,6 +29,17 @@ def differential(study: Study, method: Choice, adjust: str = "bh") -> pl.DataFra
                 "no gene can be tested: each is constant, or has too few values. "
                 "Check that the table holds expression values."
             )
+    return tabulate(study, tested, adjust)
+
+
+def untested(study: Study) -> pl.DataFrame:
+    """The table of a study with one group, which only a merge can test."""
+    nothing = np.full(study.genes.height, np.nan)
+    return tabulate(study, Tested(nothing, nothing, nothing, nothing > 0), "bh")
+
+
+def tabulate(study: Study, tested: Tested, adjust: str) -> pl.DataFrame:
+    values, design = study.values, study.design
     count, mean, squares = row_moments(values)
     columns = {name: part for name, part in vars(tested).items() if name != "estimates"}
     columns |= {"mean": mean, "variance": ratio(squares, count - 1), "n": count.astype(np.int64)}

@@ -1,102 +1,176 @@
-"""Join studies into one, keeping study in its design."""
+"""Merge studies by one method, and test the result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from crosscohort.de import methods as de
-from crosscohort.de.surrogates import with_surrogates
+from crosscohort.de.model import check_design, terms_of
+from crosscohort.de.table import differential, tabulate
 from crosscohort.design import Design
-from crosscohort.errors import InputError, counted, listing
+from crosscohort.errors import InputError, concerning, counted
+from crosscohort.merge import matchmixer
+from crosscohort.merge.batches import Adjusted, Batches
 from crosscohort.merge.methods import METHODS
-from crosscohort.method import FEATURES, Choice, generator
-from crosscohort.stats.arrays import Floats, Integers, codes
+from crosscohort.merge.stack import batches_of, stack
+from crosscohort.merge.transform import Transform
+from crosscohort.meta.summaries import Summaries
+from crosscohort.meta.table import meta_analyse
+from crosscohort.method import SIGNED, Choice
+from crosscohort.prepare.design import attribute_columns
+from crosscohort.results import ranked
+from crosscohort.stats import linear
+from crosscohort.stats.arrays import Floats, indicators, ratio
+from crosscohort.stats.tails import log_f_tail, log_two_sided_t
 from crosscohort.study import Note, Study
 
 
 @dataclass(frozen=True)
-class Adjusted:
-    values: Floats
-    notes: list[Note] = field(default_factory=list)
+class Merged:
+    studies: list[Study]  # as they went in, in the order of their names
+    before: Study
+    after: Study
+    table: pl.DataFrame
 
 
-def stack(studies: Sequence[Study], seed: int = 1) -> Study:
-    """The studies side by side on the genes that all have, unadjusted.
-
-    Each study's batches stay apart from every other's. Sample names take their study as a prefix
-    if any name occurs twice.
-    """
-    genes = studies[0].genes.select("gene", "symbol").sort("gene")
-    for study in studies[1:]:
-        genes = genes.join(study.genes, on="gene", how="semi", maintain_order="left")
-    if genes.is_empty():
-        sizes = listing(f"{study.name} ({study.genes.height:,})" for study in studies)
-        raise InputError(
-            f"no gene is in every study, so they cannot be merged. Genes in each: {sizes}. "
-            "Remove the study with the fewest, or set `merge: {methods: []}`."
-        )
-    values = np.hstack([study.values[_rows_of(genes, study)] for study in studies])
-    names = [name for study in studies for name in study.samples]
-    if len(set(names)) < len(names):
-        names = [f"{study.name}:{name}" for study in studies for name in study.samples]
-
-    every_gene = pl.concat([study.genes["gene"] for study in studies]).n_unique()
-    notes = [Note(f"{genes.height:,} of {counted(every_gene, 'gene')} are in every study.")]
-    unitless = [study.name for study in studies if not study.is_log2]
-    if unitless:
-        notes.append(Note(f"{listing(unitless)}: not log2, so the merge gives no fold changes."))
-    design = _joint_design(
-        [with_surrogates(s.values, s.design, generator(seed, s.name)) for s in studies]
+def merge(
+    studies: Sequence[Study],
+    method: Choice,
+    test: Choice,
+    adjust: str = "bh",
+    transform: Transform | None = None,
+) -> Merged:
+    """The studies are taken in the order of their names, so their order here changes nothing."""
+    ordered = sorted(studies, key=lambda study: study.name)
+    with concerning(method.name):
+        before = stack(ordered, test.seed)
+        METHODS.check(method, before.design.outcome, before.design.features)
+        if method.name == "matchmixer":
+            if transform is None:
+                raise InputError("it needs a transform. Learn one from matched samples.")
+            return _by_transform(ordered, before, transform, method, test, adjust)
+        if lone := [study.name for study in ordered if study.design.has_one_group]:
+            raise InputError(f"{lone[0]} has one group, which cannot be separated from study.")
+        batches, names = batches_of(ordered, before), method.options.get("covariates", [])
+        blind = [name for name in names if name.lower() != "outcome"]
+        tested = shown = run(method, before.values, _protecting(batches, before, blind))
+        if len(blind) < len(names):
+            shown = run(method, before.values, _protecting(batches, before, names))
+            text = "This matrix was adjusted with the outcome; never test it as if it were raw."
+            shown.notes.append(Note(f"{text} The test here used one adjusted without."))
+    is_log2 = before.is_log2 and shown.is_log2
+    after = replace(before, values=shown.values, notes=before.notes + shown.notes, is_log2=is_log2)
+    return Merged(
+        ordered, before, after, _test(replace(after, values=tested.values), tested, test, adjust)
     )
-    return Study("merged", values, genes, names, design, not unitless, notes)
 
 
-def adjusted(stacked: Study, method: Choice) -> Study:
-    """Remove the differences between studies and batches. The method never sees the groups."""
-    result: Adjusted = METHODS.load(method)(stacked.values, stacked.design.batch)
-    return replace(stacked, values=result.values, notes=stacked.notes + result.notes)
+def run(method: Choice, values: Floats, batches: Batches) -> Adjusted:
+    options = {key: value for key, value in method.options.items() if key != "covariates"}
+    result: Adjusted = METHODS.load(replace(method, options=options))(values, batches)
+    return result
 
 
-def _rows_of(genes: pl.DataFrame, study: Study) -> Integers:
-    rows = genes.join(study.genes.with_row_index(), on="gene", maintain_order="left")
-    return rows["index"].to_numpy()
-
-
-def merged_test(test: Choice, stacked: Study) -> Choice:
-    """The studies' own test, unless it cannot keep study in the model."""
-    suits = set(stacked.design.features) <= set(de.METHODS[test.name].allows)
-    return test if suits else Choice("limma", seed=test.seed)
-
-
-def _joint_design(designs: Sequence[Design]) -> Design:
-    parts = [design.arrays() for design in designs]
-    outcomes = [
-        {name for name in each if name not in FEATURES or name == "ratio"} for each in parts
+def _protecting(batches: Batches, stacked: Study, names: list[str]) -> Batches:
+    columns = [
+        terms_of(stacked.design).tested
+        if name.lower() == "outcome"
+        else attribute_columns(stacked.attributes, name)
+        for name in names
     ]
-    if outcomes.count(outcomes[0]) < len(outcomes) or "ratio" in outcomes[0]:
-        raise InputError("only studies with one kind of outcome, and no `ratio`, can be merged.")
-    joint: dict[str, Any] = {
-        name: np.concatenate([each[name] for each in parts]) for name in outcomes[0]
-    }
-    batches = [each.get("batch", np.zeros(d.size)) for each, d in zip(parts, designs, strict=True)]
-    joint["batch"] = _kept_apart(batches)
-    if any("subject" in each for each in parts):
-        joint["subject"] = _kept_apart([design.units for design in designs])
-    elif any("pair" in each for each in parts):
-        # In an unpaired study, the batch is the block.
-        joint["pair"] = _kept_apart([design.blocks for design in designs])
-    # Each study gets its own slopes: "age" need not mean the same, or exist, in another.
-    ends, columns = np.cumsum([design.size for design in designs]), []
-    for each, end in zip(parts, ends, strict=True):
-        for own in (each[name] for name in ("covariates", "confounders") if name in each):
-            columns.append(np.pad(own, ((end - len(own), ends[-1] - end), (0, 0))))
-    covariates = np.hstack(columns) if columns else None
-    return Design(**joint, covariates=covariates, spline_df=designs[0].spline_df)
+    return replace(batches, protected=np.column_stack(columns)) if columns else batches
 
 
-def _kept_apart(labels: Sequence[Integers]) -> Integers:
-    total = sum(part.size for part in labels)
-    return codes(np.concatenate([codes(part) + index * total for index, part in enumerate(labels)]))
+def _test(merged: Study, adjusted: Adjusted, test: Choice, adjust: str) -> pl.DataFrame:
+    """The studies' own test, unless it cannot keep study in the model or bear these values."""
+    design = merged.design
+    if adjusted.is_discrete:
+        test = Choice("permutation", seed=test.seed)
+    elif not set(design.features) <= set(de.METHODS[test.name].allows):
+        test = Choice("limma", seed=test.seed)
+    table = differential(merged, test, adjust)
+    # Tests without df, by permutation or within strata, need no equal variances.
+    if adjusted.is_equalised or not table["df"].count():
+        return table
+    inflation = table.join(
+        merged.genes.with_columns(by=_variance_inflation(merged)), "gene", maintain_order="left"
+    )["by"].to_numpy()
+    statistic, df = table["statistic"].to_numpy(), table["df"].to_numpy()
+    if design.outcome in SIGNED:
+        statistic, widened = (
+            statistic / np.sqrt(inflation),
+            pl.col("^(log2fc_)?se$") * np.sqrt(inflation),
+        )
+        table, log_p = table.with_columns(widened), log_two_sided_t(statistic, df)
+    else:
+        statistic = statistic / inflation
+        log_p = log_f_tail(statistic, np.full(df.size, float(terms_of(design).width)), df)
+    return ranked(table.with_columns(statistic=statistic, log_p=log_p), adjust)
+
+
+def _variance_inflation(merged: Study) -> Floats:
+    """By how much least squares understates the contrast's variance.
+
+    It averages the batches' variances by their size, but they count by what they tell of the
+    outcome. The two differ when the noisier study is the better balanced.
+    """
+    terms, assigned = terms_of(merged.design), merged.design.batch
+    assert assigned is not None
+    members, batches = terms.members(), indicators(assigned)
+    y, seen = linear.centred(merged.values, members)
+    x = linear.centred(terms.columns()[:, -terms.width :].T, members)[0]
+    df = (seen * (1 - members @ (1 / members.sum(axis=0)))) @ batches
+    squares, told = (y * y) @ batches, (seen * (x * x).sum(axis=0)) @ batches
+    relevant = ratio((told * squares / np.maximum(df, 1e-12)).sum(axis=1), told.sum(axis=1))
+    pooled = ratio(squares.sum(axis=1), df.sum(axis=1))
+    return np.asarray(
+        np.nan_to_num(ratio(relevant * np.where(relevant > 1e-20, 1, np.nan), pooled), nan=1.0)
+    )
+
+
+def _by_transform(
+    studies: list[Study],
+    raw: Study,
+    transform: Transform,
+    method: Choice,
+    test: Choice,
+    adjust: str,
+) -> Merged:
+    moved = [matchmixer.transformed(study, transform) for study in studies]
+    after = stack(moved, test.seed)
+    notes = after.notes + [note for study in moved for note in study.notes]
+    kept = raw.genes["gene"].is_in(after.genes["gene"].implode())
+    before = replace(raw, values=raw.values[kept], genes=after.genes)
+    if any(study.design.has_one_group for study in studies):
+        if any(study.design.features for study in studies):
+            raise InputError("a confounded contrast cannot also be adjusted for anything else.")
+        check_design(Design(after.design.case))
+        tested, note = matchmixer.confounded_test(after, studies, transform)
+        table, notes = tabulate(after, tested, adjust), [*notes, note]
+    else:
+        table = _test(after, Adjusted(after.values), test, adjust)
+    quality = matchmixer.fit_quality(studies, after.genes, transform)
+    table = table.join(after.genes.select("gene", r2=quality), "gene", maintain_order="left")
+    if least := method.options.get("min_r2"):
+        table = _poor_genes_pooled(table, studies, least, test, adjust)
+        text = f"{counted(int((quality < least).sum()), 'gene')} with R² below {least:g} went to"
+        notes.append(Note(f"{text} a fixed-effect meta-analysis, where two studies allow one."))
+    return Merged(studies, before, replace(after, notes=notes), table)
+
+
+def _poor_genes_pooled(
+    table: pl.DataFrame, studies: list[Study], least: float, test: Choice, adjust: str
+) -> pl.DataFrame:
+    """Fixed effects make the same claim as the merged test, so the two can share one adjustment."""
+    poor = table.filter(pl.col("r2") < least).select("gene", "symbol", "r2", source=pl.lit("meta"))
+    tests = {s.name: differential(s, test) for s in studies if not s.design.has_one_group}
+    if len(tests) > 1:
+        outcome = studies[0].design.outcome
+        method = Choice("fixed-effect" if outcome in SIGNED else "fisher")
+        pooled = meta_analyse(Summaries.of(tests, outcome), method)
+        columns = pooled.select(r"^(gene|log2fc|effect|se)$", log_p=pl.col("log10_p") * np.log(10))
+        poor = poor.join(columns, "gene", "left")
+    good = table.filter(pl.col("r2") >= least).with_columns(source=pl.lit("merged"))
+    return ranked(pl.concat([good, poor], how="diagonal"), adjust)

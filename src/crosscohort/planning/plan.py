@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crosscohort.config.consistency import analyses
-from crosscohort.config.model import Config, Genes
+from crosscohort.config.model import Config, Genes, StudySettings
 from crosscohort.digests import digest, text_digest
 from crosscohort.errors import InputError, concerning
 from crosscohort.planning.fingerprint import fingerprint
@@ -34,9 +34,10 @@ class Plan:
         """The studies that wait for a download. Any other missing file is an error."""
         pending, faults = [], []
         local_file(self.config.checks.gene_sets, "checks.gene_sets")
-        for name in self.config.studies:
+        local_file(self._mixer.get("transform"), "transform")
+        for name, settings in self._sources.items():
             try:
-                pending += [] if self._files(name) else [name]
+                pending += [] if self._files(name, settings) else [name]
             except InputError as error:
                 faults.append(str(error))
         if faults:
@@ -50,14 +51,17 @@ class Plan:
             "calibration": config.checks.calibration,
             "comparison": config.checks.comparison * combines,
         }
+        has_batches = combines or any(study.batch for study in config.studies.values())
+        merges = [method.name for method in config.merge.methods if has_batches]
         return {
             "study": list(config.studies),
             "meta": [method.name for method in config.meta.methods if combines],
-            "merge": [method.name for method in config.merge.methods if combines],
+            "merge": merges,
             "moderator": config.meta.moderators if combines else [],
             "check": [name for name, count in repeats.items() if count],
             # For rules without a wildcard of their own.
             "once": [""],
+            "learnt": [""] * ("matchmixer" in merges),
             "combined": [""] * combines,
         }[wildcard]
 
@@ -72,12 +76,11 @@ class Plan:
 
     def key(self, task: tasks.Task) -> dict[str, str]:
         """Hashes of all that decides a job's result, besides the outputs of earlier jobs."""
-        paths: list[Path] = []
-        if isinstance(task, tasks.StudyTask):
+        named = [getattr(task, key, None) for key in ("gene_sets", "saved")]
+        paths = [Path(name) for name in named if name]
+        for study in [task] if isinstance(task, tasks.StudyTask) else getattr(task, "matched", []):
             # Snakemake asks again just before the job runs, by when any download has arrived.
-            paths = files.paths() if (files := self._files(task.name)) else []
-        elif isinstance(task, tasks.CheckTask) and task.gene_sets:
-            paths = [Path(task.gene_sets)]
+            paths += files.paths() if (files := self._files(study.name, study.settings)) else []
         return {
             "settings": text_digest(json.dumps(asdict(task), sort_keys=True)),
             "code": fingerprint(*task.modules()),
@@ -86,23 +89,36 @@ class Plan:
 
     def fetch(self) -> tasks.FetchTask:
         config = self.config
-        studies = {name: config.studies[name] for name in self.pending}
+        studies = {name: self._sources[name] for name in self.pending}
         return tasks.FetchTask(
             self._methods(), studies, config.genes, config.mirror, config.downloads
         )
 
     def study(self, study: str) -> tasks.StudyTask:
+        return self._study_task(study, self.config.studies[study])
+
+    def _study_task(self, study: str, settings: StudySettings) -> tasks.StudyTask:
         config, genes = self.config, self.config.genes
         # Filters, attributes and the adjustment act later, so changing them re-tests nothing.
         return tasks.StudyTask(
             Methods(config.outcome, test=config.de.method),
             study,
-            replace(config.studies[study], attributes={}),
+            replace(settings, attributes={}),
             Genes(genes.organism, genes.reference, genes.collapse),
             config.mirror,
             config.de.spline_df,
             _mapping_code(),
         )
+
+    @property
+    def platforms(self) -> dict[str, str]:
+        studies = self.config.studies.items()
+        return {name: s.attributes["platform"] for name, s in studies if "platform" in s.attributes}
+
+    def matched(self) -> list[tasks.StudyTask]:
+        matched = self.config.merge.matched
+        names = sorted(matched, key=lambda name: (name == self._mixer.get("reference"), name))
+        return [self._study_task(name, matched[name]) for name in names]
 
     def publish(self) -> tasks.PublishTask:
         config = self.config
@@ -117,7 +133,17 @@ class Plan:
 
     def merge(self, merge: str) -> tasks.MergeTask:
         method = self.config.merge.methods[self.names("merge").index(merge)]
-        return tasks.MergeTask(self._methods(test=self.config.de.method, merge=(method,)))
+        methods = self._methods(test=self.config.de.method, merge=(method,))
+        return tasks.MergeTask(methods, self.platforms, self.matched(), self.config.merge.impute)
+
+    def learn(self) -> tasks.LearnTask:
+        options = self._mixer
+        return tasks.LearnTask(
+            self._methods(),
+            self.matched(),
+            options.get("estimator", "flmer"),
+            options.get("transform"),
+        )
 
     def moderator(self, moderator: str) -> tasks.ModeratorTask:
         studies = self.config.studies.items()
@@ -136,7 +162,9 @@ class Plan:
         )
         gene_sets = config.checks.gene_sets if compares else None
         repeats = getattr(config.checks, check)
-        return tasks.CheckTask(methods, check, repeats, gene_sets, config.significance.fdr)
+        return tasks.CheckTask(
+            methods, check, repeats, gene_sets, config.significance.fdr, self.platforms
+        )
 
     def report(self) -> tasks.ReportTask:
         return tasks.ReportTask(self._methods(meta=tuple(self.config.meta.methods)), self.config)
@@ -148,11 +176,20 @@ class Plan:
     def _methods(self, **chosen: Any) -> Methods:
         return Methods(self.config.outcome, self.config.adjust, **chosen)
 
-    def _files(self, name: str) -> StudyFiles | None:
+    @property
+    def _sources(self) -> dict[str, StudySettings]:
+        matched = self.config.merge.matched
+        return self.config.studies | {f"merge.matched: {name}": matched[name] for name in matched}
+
+    @property
+    def _mixer(self) -> dict[str, Any]:
+        return next((m.options for m in self.config.merge.methods if m.name == "matchmixer"), {})
+
+    def _files(self, name: str, settings: StudySettings) -> StudyFiles | None:
         archive = Archive.of(self.config.mirror)
         try:
             with concerning(name):
-                return locate(self.config.studies[name], self.config.genes, archive)
+                return locate(settings, self.config.genes, archive)
         except Absent:
             if archive.is_cache:
                 return None

@@ -9,7 +9,7 @@ from crosscohort.config.model import Event, Extract, StudySettings
 from crosscohort.design import Design
 from crosscohort.errors import InputError, listing
 from crosscohort.prepare.labels import Selection, matching
-from crosscohort.sources.samples import MISSING, Samples, loose_value
+from crosscohort.sources.samples import MISSING, Samples, loose_name, loose_value
 from crosscohort.stats.arrays import Flags, Floats, Integers, codes, indicators
 
 NO_PARTNER = "its partner is missing or left out"
@@ -23,7 +23,7 @@ def build_design(
     """The design of the included samples, after leaving out those that it cannot describe."""
 
     def required(source: str | Extract, key: str) -> Any:
-        values = np.array(_single_values(samples, source, key))
+        values = np.array(single_values(samples, source, key))
         if selection.included.any() and (values[selection.included] == "").all():
             raise InputError(f"none of its included samples has a value for `{key}`. Change it.")
         selection.leave_out(
@@ -100,7 +100,7 @@ def _outcome(
     return {"time": np.minimum(parts["time"], limit), "event": event}
 
 
-def _single_values(samples: Samples, source: str | Extract, key: str) -> list[str]:
+def single_values(samples: Samples, source: str | Extract, key: str) -> list[str]:
     column = samples.column(source if isinstance(source, str) else source.column, key)
     texts = [" | ".join(values) for values in column]
     if isinstance(source, Extract):
@@ -155,6 +155,14 @@ def _numbers(values: list[str], key: str) -> Floats:
             "Give plain numbers in a `samples` table."
         )
     return np.array([float(match[0].replace(",", ".")) for match in found if match])
+
+
+def attribute_columns(attributes: dict[str, list[str]], name: str) -> Floats:
+    """One attribute, by its loose name, as columns of a model."""
+    values = [loose_value(text) for text in attributes.get(loose_name(name), [""])]
+    if not MISSING.isdisjoint(values):
+        raise InputError(f'some samples have no "{name}". Give all one, or remove that covariate.')
+    return _columns(name, values)
 
 
 def _columns(name: str, values: list[str]) -> Floats:

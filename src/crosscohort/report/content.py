@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import polars as pl
 from scipy import special
@@ -139,6 +140,9 @@ class Results:
             if arrays["flagged"].any()
         ]
         text = f"outlying arrays were kept in {listing(flagged, 8)}. Leave any out with `exclude`."
+        found += [
+            (a.name, n.text) for a in self.answers if a.merge for n in a.merge.notes if n.doubt
+        ]
         return [*self._miscalibrated(), *found, *[("QC", text)] * bool(flagged)]
 
     def _miscalibrated(self) -> list[tuple[str, str]]:
@@ -163,6 +167,14 @@ class Results:
             if answer.choice.name == "replicated":
                 return answer.found.join(headline, on="gene", how="anti", maintain_order="left")
         return headline.clear()
+
+    def agreement_with_meta(self, answer: Answer) -> tuple[float | None, float | None]:
+        """Its effects' correlation with the headline's, and the share of those findings found."""
+        headline = self.answers[0]
+        both = answer.table.select("gene", "effect").join(headline.table, on="gene")
+        wanted = headline.found.join(answer.table, on="gene", how="semi")["gene"]
+        share = wanted.is_in(answer.found["gene"].implode()).mean()
+        return both.select(pl.corr("effect", "effect_right")).item(), cast(float | None, share)
 
     @property
     def thresholds(self) -> str:

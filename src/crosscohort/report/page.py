@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from importlib.metadata import version
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,7 @@ def _left_out(record: StudyRecord) -> dict[str, list[str]]:
 
 
 def _number(value: float | None, form: str = ",") -> str:
-    return "\u2013" if value is None else format(value, form).replace("-", "\u2212")
+    return "\u2013" if value is None or isnan(value) else format(value, form).replace("-", "\u2212")
 
 
 def _rule(label: Label | Extract | Event) -> str:

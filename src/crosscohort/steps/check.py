@@ -7,10 +7,11 @@ from pathlib import Path
 from crosscohort.analysis import analyse
 from crosscohort.appraise.calibration import calibrate
 from crosscohort.appraise.comparison import compare
+from crosscohort.merge import transform_file
 from crosscohort.method import generator
 from crosscohort.sources.gene_sets import read_gene_sets
 from crosscohort.steps.job import Files
-from crosscohort.steps.store import read_tests, study_loaders
+from crosscohort.steps.store import named_platforms, read_tests, study_loaders
 from crosscohort.steps.tables import write_arrow, write_tsv
 from crosscohort.steps.tasks import CheckTask
 
@@ -30,7 +31,9 @@ def run(task: CheckTask, inputs: Files, outputs: Files) -> None:
         merge=methods.merge,
         adjust=methods.adjust,
         details=False,
+        transform=next(map(transform_file.load, inputs.all("transform")), None),
     )
+    studies = named_platforms(studies, task.platforms)
     rng = generator(task.test.seed, task.name)
     if task.name == "calibration":
         table = calibrate(studies, rerun, task.fdr, task.repeats, rng)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from crosscohort.de.model import check_design
-from crosscohort.de.table import differential, published
+from crosscohort.de.table import differential, published, untested
 from crosscohort.errors import InputError, concerning, counted, listing
 from crosscohort.prepare.design import NO_PARTNER
 from crosscohort.prepare.filters import filter_genes
@@ -38,7 +38,10 @@ def run(task: PublishTask, inputs: Files, outputs: Files) -> None:
         if repeats[name]:
             genes, design = inputs.all("genes")[index], inputs.all("designs")[index]
             _give_up(record, repeats[name], records, design)
-            tables[name] = differential(store.read_study(record, genes, design), task.test)
+            study = store.read_study(record, genes, design)
+            tables[name] = (
+                untested(study) if study.design.has_one_group else differential(study, task.test)
+            )
         else:
             tables[name] = read_arrow(inputs.all("tests")[index])
 
@@ -68,7 +71,8 @@ def _give_up(
     keepers = listing(sorted({study for study, _ in repeats.values()}))
     shared = f"{counted(len(repeats), 'sample')} with {keepers} ({listing(repeats, 5)})"
     with concerning(f"{record.name}: it shares {shared}, and each counts once"):
-        check_design(design.take(keep))
+        if not (design.has_one_group and keep.any()):
+            check_design(design.take(keep))
     record.notes.append(Note(f"It shares {shared}; each counts once, there.", doubt=True))
     relabelled = []
     for name in np.array(names)[~keep]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -50,6 +51,7 @@ def read_study(record: StudyRecord, genes: Path, design: Path) -> Study:
     table, (samples, whole) = read_arrow(genes), read_design(design)
     values, is_log2 = table["values"].to_numpy(), record.scale != "zscore"
     study = Study(record.name, values, table.drop("values"), samples, whole, is_log2)
+    study = record.describing(study)
     keep = np.isin(samples, record.included())
     return study if keep.all() else study.take(keep)
 
@@ -59,6 +61,10 @@ def study_loaders(inputs: Files) -> dict[str, Callable[[], Study]]:
     records = read_records(inputs["records"], StudyRecord)
     files = zip(records, inputs.all("genes"), inputs.all("designs"), strict=True)
     return {each[0].name: partial(read_study, *each) for each in files if each[0].samples}
+
+
+def named_platforms(studies: list[Study], platforms: dict[str, str]) -> list[Study]:
+    return [replace(study, platform=platforms.get(study.name, study.platform)) for study in studies]
 
 
 def write_tests(tables: dict[str, pl.DataFrame], path: Path) -> None:

@@ -7,13 +7,14 @@ import polars as pl
 
 from crosscohort.de.model import check_design
 from crosscohort.de.published import from_published
-from crosscohort.de.table import differential
+from crosscohort.de.table import differential, untested
+from crosscohort.design import Design
 from crosscohort.digests import digest
-from crosscohort.errors import concerning
+from crosscohort.errors import InputError, concerning
 from crosscohort.files import write_text
 from crosscohort.prepare.assay import check_assay, check_ratios
 from crosscohort.prepare.collapse import collapse
-from crosscohort.prepare.design import build_design
+from crosscohort.prepare.design import build_design, single_values
 from crosscohort.prepare.detection import with_detection
 from crosscohort.prepare.labels import select
 from crosscohort.prepare.mapping import Mapped, map_by_name, map_by_platform
@@ -44,7 +45,7 @@ def run(task: StudyTask, inputs: Files, outputs: Files) -> None:
         write_text(outputs["design"], "")
     else:
         study, record, arrays = prepare(task)
-        test = differential(study, task.test)
+        test = untested(study) if task.settings.has_one_group else differential(study, task.test)
         write_study(study, outputs["genes"], outputs["design"])
     write_arrow(test, outputs["test"])
     write_records([record], outputs["record"])
@@ -70,7 +71,8 @@ def prepare(task: StudyTask) -> tuple[Study, StudyRecord, pl.DataFrame]:
         measured = _read(files)
         selection = select(measured.samples, settings)
         design = build_design(measured.samples, settings, selection, task.spline_df)
-        check_design(design)
+        if not settings.has_one_group:
+            check_design(design)
         included = selection.included
         names = np.array(measured.samples.names)[included].tolist()
         notes = check_assay(measured, settings, included, organism and ORGANISMS[organism])
@@ -99,7 +101,27 @@ def prepare(task: StudyTask) -> tuple[Study, StudyRecord, pl.DataFrame]:
         explained=arrays.explained,
     )
     study = Study(task.name, values, genes, names, design, scaled.scale != "zscore", notes)
-    return study, record, arrays.table
+    return record.describing(study), record, arrays.table
+
+
+def read_matched(task: StudyTask) -> Study:
+    """Samples that were run on several platforms, named by their `subject` if that is set."""
+    settings = task.settings
+    with concerning(f"merge.matched: {task.name}"):
+        files = locate(settings, task.genes, Archive.of(task.mirror))
+        measured = _read(files)
+        selection = select(measured.samples, settings)
+        keys = single_values(measured.samples, settings.subject or "sample", "subject")
+        selection.leave_out(np.array(keys) == "", "no subject")
+        names = np.array(keys)[selection.included].tolist()
+        if len(set(names)) < len(names) or len(names) < 2:
+            raise InputError("each sample needs a `subject` of its own. Use `where` to keep one.")
+        scaled = to_log2(measured, selection.included, settings.scale)
+        mapped = _map(task, files, measured.probes, measured.id_header)
+        values, genes = collapse(scaled.values, mapped.rows, task.genes.collapse)
+    return Study(
+        task.name, values, genes, names, Design(np.zeros(len(names), bool)), platform=task.name
+    )
 
 
 def _record(task: StudyTask, files: StudyFiles, notes: list[Note]) -> StudyRecord:

@@ -21,8 +21,11 @@ class Methods:
     merge: tuple[Choice, ...] = ()
 
     def modules(self) -> list[str]:
-        tests = [self.test, Choice("limma")] if self.test else []
-        chosen = ((de.METHODS, tests), (meta.METHODS, self.meta), (merge.METHODS, self.merge))
+        tests, pooling = [self.test] if self.test else [], list(self.meta)
+        if self.merge:  # what a merge may fall back on
+            tests += [Choice("limma"), Choice("permutation")]
+            pooling += [Choice("fixed-effect"), Choice("fisher")]
+        chosen = ((de.METHODS, tests), (meta.METHODS, pooling), (merge.METHODS, self.merge))
         return [table[choice.name].module for table, choices in chosen for choice in choices]
 
 
@@ -74,8 +77,20 @@ class MetaTask(Task):
     step = "meta"
 
 
+@dataclass(frozen=True)
 class MergeTask(Task):
     step = "merge"
+    platforms: dict[str, str]  # by study, where the config names one
+    matched: list[StudyTask]  # the reference comes last
+    impute: bool
+
+
+@dataclass(frozen=True)
+class LearnTask(Task):
+    step = "learn"
+    matched: list[StudyTask]  # the reference comes last
+    estimator: str
+    saved: str | None
 
 
 @dataclass(frozen=True)
@@ -98,6 +113,7 @@ class CheckTask(Task):
     repeats: int
     gene_sets: str | None
     fdr: float
+    platforms: dict[str, str]
 
 
 @dataclass(frozen=True)
