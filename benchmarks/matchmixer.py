@@ -111,9 +111,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--matched", type=Path)
     arguments, rng = parser.parse_args(), np.random.default_rng(2020)
-    print(
-        "| Design | MatchMixeR | DWD | XPN | ComBat | `matchmixer`, our test |\n|---|---|---|---|---|---|"
-    )
+    print("| Design | MatchMixeR | DWD | XPN | ComBat | Our own test |\n" + "|---" * 6 + "|")
     for design, theirs in DESIGNS.items():
         *ours, own = np.mean([[*simulate(design, rng)] for _ in range(arguments.repeats)], axis=0)
         cells = " | ".join(f"{a:.3f} ({b:.3f})" for a, b in zip(ours, theirs, strict=True))

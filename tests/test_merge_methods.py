@@ -100,6 +100,11 @@ def test_poe_equals_metaarray():
     assert_allclose(ours, matrix("out/poe"), atol=1e-6)
 
 
+def test_poe_copes_when_every_value_is_far_from_the_others():
+    values = np.array([[1.0, 1.01, 5, 5.01]])
+    assert np.isfinite(adjusted("poe", values, Batches(np.zeros(4, int), ["a"]))).all()
+
+
 @pytest.mark.parametrize("name", BLIND)
 def test_awkward_input_gives_a_number_for_every_value_or_a_refusal(name):
     values = np.hstack([A, B])

@@ -8,9 +8,13 @@ import numpy as np
 import pytest
 
 from crosscohort.analysis import analyse
+from crosscohort.appraise.merging import variances
 from crosscohort.de import methods as de
 from crosscohort.loading import load_studies
+from crosscohort.merge import merged
+from crosscohort.merge import methods as merge
 from crosscohort.meta import methods as meta
+from crosscohort.method import Choice
 from tests.helpers import REAL, ROOT, needs_real_data, read_tsv, row, snakemake
 from tests.real import collection
 
@@ -109,6 +113,22 @@ def test_conlon_and_votes_cope_where_nearly_every_gene_changes():
     config = collection("breast_er", case="ER_pos", control="ER_neg")
     for table in analyse(load_studies(config), meta=["conlon", "vote-counting"]).meta.values():
         assert max(row(table, symbol)["fdr"] for symbol in ("ESR1", "GATA3")) < 0.05
+
+
+def test_every_merge_finds_the_bladder_markers():
+    names = [name for name in merge.METHODS if name not in ("matchmixer", "nordi")]
+    result = analyse(load_studies(collection("bladder_stage", **BLADDER)), meta=[], merge=names)
+    for table in result.merge.values():
+        assert_found(table, up=["POSTN"], down=["FGFR3"])
+
+
+def test_one_study_is_merged_across_its_batches():
+    config = collection(
+        "bladderbatch", case="Cancer", control="Normal", platform="GPL96", batch="batch"
+    )
+    studies = load_studies(config)
+    made = merged.merge(studies, Choice("combat"), Choice("limma"))
+    assert variances(made.after)["study_share"] < 0.02 < 0.2 < variances(made.before)["study_share"]
 
 
 def test_leukemia_classes():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import anndata
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
@@ -71,6 +72,12 @@ def test_the_merged_matrix_lines_up_with_its_samples(example):
     folder = example[0] / "merge" / "combat"
     values, samples = read_tsv(folder / "expression.tsv.gz"), read_tsv(folder / "samples.tsv")
     assert values.columns == ["gene", *samples["sample"]]
+    data = anndata.read_h5ad(folder / "expression.h5ad")
+    assert (list(data.obs_names), list(data.var_names)) == (
+        values.columns[1:],
+        list(values["gene"]),
+    )
+    np.testing.assert_allclose(data.X.T, values.drop("gene"), atol=1e-6)
     gene, case = (
         values.filter(gene="900000001").to_numpy()[0, 1:].astype(float),
         samples["group"] == "case",

@@ -118,7 +118,7 @@ def confounded_test(
     }
     note = Note(
         "The contrast is confounded with study, and rests on the transform. Beyond its "
-        f" own error, the studies differ by an SD of {np.sqrt(extra):.2f} log2 units, which the "
+        f"own error, the studies differ by an SD of {np.sqrt(extra):.2f} log2 units, which the "
         "test allows for; it assumes that most genes do not change.",
         doubt=True,
     )

@@ -80,6 +80,7 @@ def _probabilities(values: Floats) -> Floats:
     others = np.where(x < middle, above, np.where(x > middle, below, middle))
     distance = (x - others) ** 2
     outlying = 1.0 * (distance > (squares + n * others**2 - distance) / (n - 1))
+    outlying *= outlying.sum(axis=1, keepdims=True) < n - 1  # the normal part needs two values
     height = 1 / (np.fmax.reduce(x, axis=1, keepdims=True) - ordered[:, :1])
 
     y, seen = observed(x)

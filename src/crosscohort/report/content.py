@@ -35,7 +35,10 @@ class Answer:
 
     @property
     def name(self) -> str:
-        options = ", ".join(f"{key} = {value}" for key, value in self.choice.options.items())
+        options = ", ".join(
+            f"{key} = {listing(value) if isinstance(value, list) else value}"
+            for key, value in self.choice.options.items()
+        )
         name = f"{self.choice.name} ({options})" if options else self.choice.name
         return f"merged by {name}" if self.merge else name
 

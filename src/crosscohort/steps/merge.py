@@ -8,6 +8,7 @@ from crosscohort.de.table import published
 from crosscohort.merge import transform_file
 from crosscohort.merge.impute import impute
 from crosscohort.merge.merged import Merged, merge
+from crosscohort.merge.stack import batches_of
 from crosscohort.record import MergeRecord, StudyRecord
 from crosscohort.results import ranked
 from crosscohort.stats.arrays import spaced_rows
@@ -71,14 +72,20 @@ def _record(task: MergeTask, merged: Merged, samples: pl.DataFrame, simpson: int
     evidence = {f"{key}_before": value for key, value in merging.variances(merged.before).items()}
     evidence |= merging.variances(merged.after) | {"simpson_genes": simpson}
     if task.matched:
-        *sources, target = map(read_matched, task.matched)
-        each = [merging.concordance(source, target, task.methods.merge[0]) for source in sources]
+        *others, target = map(read_matched, task.matched)
+        each = [merging.concordance(source, target, task.methods.merge[0]) for source in others]
         evidence |= {f"matched_{key}": float(np.mean([e[key] for e in each])) for key in each[0]}
     before, after = (
         first_two(spaced_rows(s.values, _GENES_FOR_PCA)) for s in (merged.before, merged.after)
     )
+    sources = samples["study"].to_list()
+    if len(merged.studies) == 1:  # then its batches are what was merged
+        batch = batches_of(merged.studies, merged.after)
+        sources = [
+            f"batch of {merged.after.samples[batch.members[code][0]]}" for code in batch.codes
+        ]
     return MergeRecord(
-        samples["study"].to_list(),
+        sources,
         samples["group"].to_list(),
         before.scores.tolist(),
         before.explained,
