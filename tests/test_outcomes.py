@@ -261,6 +261,15 @@ def test_a_list_of_significant_genes_joins_only_methods_that_allow_for_it(publis
     assert [table["studies"].max() for table in tables.values()] == [3, 4]
 
 
+def test_a_cut_off_is_seen_in_the_fold_changes_and_genes_tested_overrides_it(published):
+    config, truth = published
+    large = truth.filter(pl.col("log2fc").abs() > 0.3).select("symbol", "log2fc", p=0.6)
+    large.write_csv("paper.csv")
+    assert not load_results(config)["paper"]["usable"].any()
+    config["studies"]["paper"]["genes_tested"] = large.height
+    assert load_results(config)["paper"]["usable"].all()
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -14,6 +14,7 @@ from crosscohort.study import Note
 
 # A whole table has many p-values above a half. One that was cut off at any usual level has none.
 _TELLTALE_P = 0.5
+_TELLTALE_LOG2FC = 0.25
 
 
 def from_published(rows: pl.DataFrame, settings: StudySettings) -> tuple[pl.DataFrame, list[Note]]:
@@ -22,7 +23,7 @@ def from_published(rows: pl.DataFrame, settings: StudySettings) -> tuple[pl.Data
     A table of significant genes only is marked as a list: its p-values and effects were picked for
     being extreme, and would bias any method that took them at face value.
     """
-    rows = rows.with_row_index("row").drop_nulls("gene")
+    listed_rows, rows = rows.height, rows.with_row_index("row").drop_nulls("gene")
     given = {
         name: rows[name].to_numpy() for name, kind in rows.schema.items() if kind == pl.Float64
     }
@@ -43,6 +44,8 @@ def from_published(rows: pl.DataFrame, settings: StudySettings) -> tuple[pl.Data
     has_own = ~np.isnan(given["effect"] + given["se"])
     effect, se = np.where(has_own, [given["effect"], given["se"]], [g, np.sqrt(variance)])
 
+    # A list's own order is its ranking, unless it is merely alphabetical.
+    file_order = rows["row"].to_numpy() * float(not rows["probe"].is_sorted())
     table = rows.select("gene", "symbol", "probe", "mean", "row").with_columns(
         log2fc=given["log2fc"],
         log2fc_se=_first(given["log2fc_se"], np.abs(given["log2fc"] / np.where(t == 0, np.nan, t))),
@@ -53,12 +56,10 @@ def from_published(rows: pl.DataFrame, settings: StudySettings) -> tuple[pl.Data
         n=df + 2,
         sign=sign,
         log_p=log_p,
-        rank=_first(given["rank"], log_p, given["fdr"], np.zeros(rows.height)),
+        rank=_first(given["rank"], log_p, given["fdr"], file_order),
     )
     table = _one_row_a_gene(table.fill_nan(None))
-    is_list = (
-        not (log_p > np.log(_TELLTALE_P)).any() or (settings.genes_tested or 0) > 2 * rows.height
-    )
+    is_list = _is_cut_off(log_p, given["log2fc"], settings.genes_tested, listed_rows)
     if not is_list:
         kinds = (
             "p-values"
@@ -72,6 +73,15 @@ def from_published(rows: pl.DataFrame, settings: StudySettings) -> tuple[pl.Data
     text = "A list of significant genes, which joins only vote-counting and rank-aggregation."
     listed = table.with_columns(usable=False, universe=settings.genes_tested or 0)
     return ranked(listed).with_columns(fdr=pl.lit(None, pl.Float64)), [Note(text, doubt=True)]
+
+
+def _is_cut_off(log_p: Floats, log2fc: Floats, genes_tested: int | None, rows: int) -> bool:
+    if np.isnan(log_p).all():
+        return True
+    if genes_tested is not None:
+        return genes_tested > rows
+    by_size = log2fc.size >= 20 and bool((np.abs(log2fc) > _TELLTALE_LOG2FC).all())
+    return by_size or not (log_p > np.log(_TELLTALE_P)).any()
 
 
 def _first(*choices: Floats) -> Floats:

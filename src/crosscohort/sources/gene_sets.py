@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from crosscohort.errors import InputError
-from crosscohort.sources.opening import decode, opened
+from crosscohort.sources.delimited import opened_table
+from crosscohort.sources.opening import decode
 
 
 def read_gene_sets(path: Path) -> dict[str, set[str]]:
     """Each set's symbols or IDs, in upper case."""
-    with opened(path) as stream:
+    with opened_table(path) as stream:
         rows = ([cell.strip(' "\r\n') for cell in decode(line).split("\t")] for line in stream)
         sets = {row[0]: {gene.upper() for gene in row[2:] if gene} for row in rows if any(row[2:])}
         if not sets:

@@ -74,7 +74,7 @@ def _rows(path: Path) -> tuple[list[str], list[list[str]]]:
     # A bare list has one name a line, and perhaps no header.
     words = [line.strip('",;') for line in lines]
     if sum(any(mark in word for mark in "\t,;| ") for word in words) > len(words) / 2:
-        return read_rows(path, least_cells=1)
+        return read_rows(path)
     start = next((n + 1 for n, word in enumerate(words[:5]) if loose_name(word) in _NAMES), 0)
     return ["gene"], [[word] for word in words[start:]]
 
