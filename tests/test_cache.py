@@ -128,7 +128,8 @@ def test_changed_code_reruns_the_steps_that_use_it(config, tmp_path):
     edit("report/templates/report.html", "Check before", "Do check before")
     assert planned(config, **options) == {"report": 1, "all": 1, "total": 2}
     edit("meta/pvalues.py", "counts // 2 + 1", "counts // 2")
-    assert rerun(config, **options) == {"meta/replicated", "report"}
+    # A merge can hand genes to the meta-analysis, so it uses that code too.
+    assert rerun(config, **options) == {"meta/replicated", "merge/combat", "report"}
     edit("stats/linear.py", "1e-10", "1e-9")
     assert planned(config, **options)["study"] == 4
 

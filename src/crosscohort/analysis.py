@@ -6,6 +6,7 @@ from functools import partial
 
 import polars as pl
 
+from crosscohort.appraise.merging import marked
 from crosscohort.config.model import default_combinations, default_test
 from crosscohort.de.table import differential, published, untested
 from crosscohort.errors import InputError, concerning, listing
@@ -77,10 +78,9 @@ def analyse(
     if len(studies) > 1 or studies[0].design.batch is not None:
         for method in map(_choice, merge):
             made = merged.merge(studies, method, test, adjust, transform)
-            result.merge[method.name], result.matrices[method.name] = (
-                published(made.table),
-                made.after,
-            )
+            table = published(made.table)
+            result.merge[method.name] = marked(table, made) if details else table
+            result.matrices[method.name] = made.after
     return result
 
 

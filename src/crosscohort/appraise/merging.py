@@ -34,6 +34,11 @@ def variances(merged: Study) -> dict[str, float]:
     }
 
 
+def marked(table: pl.DataFrame, merged: Merged) -> pl.DataFrame:
+    """The merge's table of genes, with those that show Simpson's paradox marked."""
+    return table.with_columns(simpson=pl.col("gene").is_in(contradicted(merged).implode()))
+
+
 def contradicted(merged: Merged) -> pl.Series:
     """Simpson's paradox: genes that go one way in every study, and the other when pooled."""
     after = merged.after

@@ -37,10 +37,8 @@ def run(task: MergeTask, inputs: Files, outputs: Files) -> None:
     passes = pl.col("gene").is_in(
         tests["gene"].value_counts().filter(count=len(names))["gene"].implode()
     )
-    simpson = pl.col("gene").is_in(merging.contradicted(merged).implode())
-    table = published(ranked(merged.table.filter(passes), task.methods.adjust)).with_columns(
-        simpson=simpson
-    )
+    table = published(ranked(merged.table.filter(passes), task.methods.adjust))
+    table = merging.marked(table, merged)
     each = (
         records[name].sample_table().filter("included").with_columns(study=pl.lit(name))
         for name in names
