@@ -6,7 +6,7 @@ numerical library and a job loads only the method it runs.
 
 import zlib
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 from typing import Any, Literal
@@ -57,6 +57,9 @@ class Choice:
     name: str
     options: dict[str, Any] = field(default_factory=dict)
     seed: int = 1
+
+    def without(self, option: str) -> "Choice":
+        return replace(self, options={k: v for k, v in self.options.items() if k != option})
 
 
 class MethodTable(dict[str, Method]):

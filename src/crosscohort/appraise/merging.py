@@ -1,7 +1,5 @@
 """Evidence of what a merge removed, and what it kept."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
@@ -91,7 +89,7 @@ def concordance(source: Study, target: Study, method: Choice) -> dict[str, float
             moved[:, out] = intercept[:, None] + slope[:, None] * x[:, out]
         return agreement(moved, y)
     batches = Batches(np.repeat([0, 1], len(names)), ["source", "target"])
-    plain = replace(method, options={k: v for k, v in method.options.items() if k != "reference"})
+    plain = method.without("reference")
     return agreement(*np.hsplit(run(plain, np.hstack([x, y]), batches).values, 2))
 
 

@@ -8,7 +8,7 @@ from crosscohort.de.model import Tested
 from crosscohort.de.two_sample import sides
 from crosscohort.design import Design
 from crosscohort.stats import linear
-from crosscohort.stats.arrays import Floats, in_slices, ratio, row_moments
+from crosscohort.stats.arrays import Floats, has_spread, in_slices, ratio, row_moments
 from crosscohort.stats.tails import log_two_sided_t
 
 # The groups share their tail weight nu, with an exponential prior of mean 29 on nu - 1.
@@ -62,7 +62,7 @@ def _one_group(values: Floats) -> Floats:
     """For each nu: the centre, its squared scale, the log evidence and the df of its posterior."""
     n, centre, squares = row_moments(values)
     (y, seen), df = linear.observed(values), np.where(n > 2, n - 2, np.nan)
-    variance, results = np.where(squares > 1e-24 * n * centre**2, squares / df, np.nan), []
+    variance, results = np.where(has_spread(n, centre, squares), squares / df, np.nan), []
     floor = 1e-6 * variance  # tied values could otherwise pull the spread to zero
     for nu in _NORMALITY:
         for _ in range(_STEPS):

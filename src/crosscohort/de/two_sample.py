@@ -7,7 +7,7 @@ import numpy as np
 from crosscohort.de.limma import ordinary
 from crosscohort.de.model import Tested
 from crosscohort.design import Design
-from crosscohort.stats.arrays import Floats, in_slices, ratio, row_means, row_moments
+from crosscohort.stats.arrays import Floats, has_spread, in_slices, ratio, row_means, row_moments
 from crosscohort.stats.null_counts import NullCounts
 from crosscohort.stats.resampling import bootstrap_counts, resampled_moments
 from crosscohort.stats.tails import log_two_sided_t
@@ -35,7 +35,7 @@ def sides(values: Floats, design: Design) -> list[Floats]:
 def welch_t(groups: list[Floats]) -> tuple[Floats, Floats]:
     """t and its Satterthwaite df, from the matrices of `sides`."""
     n, mean, squares = np.stack([row_moments(group) for group in groups], axis=1)
-    errors = ratio(squares * (squares > 1e-24 * n * mean**2), n * (n - 1))
+    errors = ratio(squares * has_spread(n, mean, squares), n * (n - 1))
     total = errors.sum(axis=0)
     return ratio(mean.sum(axis=0), np.sqrt(total)), ratio(total**2, ratio(errors**2, n - 1).sum(0))
 

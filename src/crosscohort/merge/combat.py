@@ -7,6 +7,7 @@ from crosscohort.merge.batches import Adjusted, Batches
 from crosscohort.stats import linear
 from crosscohort.stats.arrays import (
     Floats,
+    has_spread,
     in_slices,
     indicators,
     ratio,
@@ -37,7 +38,7 @@ def combat(
         return np.stack([row_moments(matrix.take(each, axis=1)) for each in members], axis=1)
 
     counts, means, squares = moments(values)
-    constant = ((counts > 1) & (squares <= 1e-24 * counts * means**2)).any(axis=0)
+    constant = ((counts > 1) & ~has_spread(counts, means, squares)).any(axis=0)
     kept = None if batches.protected is None else _explained(values, batches)
     if kept is not None:
         values = values - kept

@@ -68,8 +68,7 @@ def merge(
 
 
 def run(method: Choice, values: Floats, batches: Batches) -> Adjusted:
-    options = {key: value for key, value in method.options.items() if key != "covariates"}
-    result: Adjusted = METHODS.load(replace(method, options=options))(values, batches)
+    result: Adjusted = METHODS.load(method.without("covariates"))(values, batches)
     return result
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from crosscohort.merge.batches import Adjusted, Batches
-from crosscohort.stats.arrays import Floats, in_slices, row_moments, row_quantiles
+from crosscohort.stats.arrays import Floats, has_spread, in_slices, row_moments, row_quantiles
 from crosscohort.stats.linear import observed
 
 _MOST_STEPS = 500
@@ -63,7 +63,7 @@ def poe(values: Floats, batches: Batches) -> Adjusted:
 
 def _probabilities(values: Floats) -> Floats:
     n, mean, squares = row_moments(values)
-    result, fit = 0 * values, (n >= 4) & (squares > 1e-24 * n * mean**2)
+    result, fit = 0 * values, (n >= 4) & has_spread(n, mean, squares)
     if not fit.any():
         return result
     x, n, squares = values[fit] - mean[fit, None], n[fit, None], squares[fit, None]

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from crosscohort.errors import InputError, concerning, listing
-from crosscohort.stats.arrays import Floats, ratio, row_means, row_moments, zero_filled
+from crosscohort.stats.arrays import Floats, has_spread, ratio, row_means, row_moments, zero_filled
 from crosscohort.stats.correlation import correlations
 from crosscohort.study import Study
 
@@ -98,7 +98,7 @@ def fit_lines(x: Floats, y: Floats, estimator: str) -> pl.DataFrame:
     x, y = x + 0 * y, y + 0 * x
     (n, x_mean, xx), (_, y_mean, yy) = row_moments(x), row_moments(y)
     xy = np.nansum((x - x_mean[:, None]) * (y - y_mean[:, None]), axis=1)
-    varies = (xx > 1e-24 * n * x_mean**2) & (n > 2)
+    varies = has_spread(n, x_mean, xx) & (n > 2)
     slope = ratio(xy, xx * varies)
     ols, residual = np.array([y_mean - slope * x_mean, slope]), np.maximum(yy - slope * xy, 0)
     if varies.sum() < _FEWEST_GENES:

@@ -1,6 +1,5 @@
 """A meta-analysis as a table."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,8 +50,7 @@ def meta_analyse(
             + (" Choose another method." if unused else "Check that the studies name genes alike.")
         )
     shared = usable.for_genes(counts >= 2)
-    options = {key: value for key, value in method.options.items() if key != "effect"}
-    combined: Combined = METHODS.load(replace(method, options=options))(shared)
+    combined: Combined = METHODS.load(method.without("effect"))(shared)
 
     columns = {"studies": shared.counts, "log_p": combined.log_p}
     columns |= {

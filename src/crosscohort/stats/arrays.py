@@ -44,10 +44,15 @@ def row_variances(values: Floats) -> Floats:
     return ratio(squares, count - 1)
 
 
+def has_spread(count: Floats, mean: Floats, squares: Floats) -> Flags:
+    """Whether these moments show more spread than rounding leaves of a constant."""
+    return squares > 1e-24 * count * mean**2
+
+
 def standardised(values: Floats) -> Floats:
     """Rows of mean 0 and SD 1; a constant row becomes NaN."""
     count, mean, squares = row_moments(values)
-    squares[squares <= 1e-24 * count * mean**2] = np.nan
+    squares[~has_spread(count, mean, squares)] = np.nan
     return np.asarray((values - mean[:, None]) / np.sqrt(ratio(squares, count - 1))[:, None])
 
 
