@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from benchmarks.workflow import make_mirror
+from benchmarks.workload import make_mirror
 from crosscohort.cli.workflow import command_for
 
 

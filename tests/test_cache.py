@@ -1,5 +1,6 @@
 """Which jobs a change reruns: all that it can affect, and no others."""
 
+import ast
 import gzip
 import os
 import re
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from crosscohort.planning.fingerprint import _summary
+from crosscohort.planning.fingerprint import summary
 from tests.helpers import EXAMPLE, ROOT, example_config, read_tsv, row, snakemake
 from tests.simulate import matrix_path, platform_paths
 
@@ -188,4 +189,28 @@ def test_only_comments_and_docstrings_escape_the_hash_of_the_code(old, new, coun
         '    x = """# a\n\nb"""\n    return "\\"#c"\n'
     )
     assert old in code
-    assert (_summary(code) != _summary(code.replace(old, new))) == counts
+    assert (summary(code) != summary(code.replace(old, new))) == counts
+
+
+def test_the_hash_sees_the_imports_and_the_texts_that_a_syntax_tree_has():
+    for path in (ROOT / "src").rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        nodes, imported = list(ast.walk(ast.parse(source))), set()
+        for node in nodes:
+            if isinstance(node, ast.Import):
+                imported |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+        own, names = summary(source)
+        assert names == imported, path
+        remarks = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        lines = source.encode().splitlines(keepends=True)
+        for node in nodes:
+            if isinstance(node, ast.Constant | ast.JoinedStr):
+                before = (
+                    b"".join(lines[: node.lineno - 1]) + lines[node.lineno - 1][: node.col_offset]
+                )
+                after = source.encode()[len(before) :]
+                if after.startswith(b'"""'):
+                    changed = summary((before + b'"""x' + after[3:]).decode())[0]
+                    assert (changed == own) == (node in remarks), (path, node.lineno)

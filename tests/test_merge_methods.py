@@ -89,7 +89,7 @@ def test_xpn_equals_conor_with_its_clusters_and_is_near_it_with_random_ones():
     model, results = BlockModel([A, B]), [0 * A, 0 * B]
     model.add(results, genes, np.split(samples, [12]), rounds=100)
     assert_allclose(
-        np.hstack(model.finished(results, 1)), matrix("out/xpn_fixed_clusters"), atol=1e-6
+        np.hstack([*model.finished(results, 1)]), matrix("out/xpn_fixed_clusters"), atol=1e-6
     )
     ours = adjusted("xpn", gene_clusters=3, sample_clusters=3)
     assert np.sqrt(np.mean((ours - matrix("out/xpn_random")) ** 2)) < 0.08

@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 from crosscohort.files import write_text
 from crosscohort.sources.archive import RESOURCES
 
 _WORTH_REMEMBERING = 1 << 17
+_BLOCK_BYTES = 1 << 24
 
 
 def digest(path: Path) -> str:
@@ -23,9 +25,25 @@ def digest(path: Path) -> str:
     return remembered(identity, lambda: fresh_digest(path))
 
 
+def digest_ahead(paths: list[Path]) -> None:
+    """Have the digests remembered by the time they are asked for."""
+    for share in (paths[::2], paths[1::2]):
+        Thread(target=_digest_each, args=[share], daemon=True).start()
+
+
+def _digest_each(paths: list[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):  # whoever needs the file will say so
+            digest(path)
+
+
 def fresh_digest(path: Path) -> str:
+    found = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        # In small blocks, a thread would spend its time waiting for the interpreter.
+        while block := file.read(_BLOCK_BYTES):
+            found.update(block)
+    return found.hexdigest()
 
 
 def text_digest(text: str) -> str:

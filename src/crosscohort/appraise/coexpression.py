@@ -18,8 +18,9 @@ def pair_ranks(values: Floats) -> Floats:
     """The rank of each pair of genes by its correlation; NaN where a gene is absent or constant."""
     rows = standardised(values)
     is_known, rows = np.asarray(~np.isnan(rows).all(axis=1)), zero_filled(rows)
-    upper = np.triu_indices(len(rows), 1)
-    pairs = np.where(np.outer(is_known, is_known)[upper], (rows @ rows.T)[upper], np.nan)
+    products = rows @ rows.T
+    products[~is_known] = products[:, ~is_known] = np.nan
+    pairs = products[~np.tri(len(rows), dtype=bool)]
     return np.asarray(row_ranks(pairs[None])[0] / pairs.size)
 
 

@@ -35,17 +35,17 @@ def study_quality(
     """
     names, genes = summaries.studies, summaries.genes["gene"]
     scores = {measure: np.full(len(names), np.nan) for measure in MEASURES}
-    rows = {gene: row for row, gene in enumerate(genes)}
+    rows = {gene: row for row, gene in enumerate(genes.to_list())}
     sets = [np.array(sorted(rows[g] for g in each if g in rows), np.int64) for each in gene_sets]
     scores["cqc_g"], scores["aqc_g"] = concordance(summaries["log_p"])
     if sets:
         scores["cqc_p"], scores["aqc_p"] = concordance(set_log_p(summaries["log_p"], sets))
 
     # The genes that most studies have; among equals, an arbitrary but fixed choice.
-    order = np.lexsort(np.array([[zlib.crc32(g.encode()) for g in genes], -summaries.counts]))
+    order = np.lexsort(np.array([[zlib.crc32(g.encode()) for g in rows], -summaries.counts]))
     chosen = np.isin(np.arange(genes.len()), order[:_GENES_FOR_IQC])
     some = summaries if sets else summaries.for_genes(chosen)
-    ranks = np.full((int(chosen.sum() * (chosen.sum() - 1) / 2), len(names)), np.nan)
+    ranks = np.full((len(names), int(chosen.sum() * (chosen.sum() - 1) / 2)), np.nan).T
     for index, name in enumerate(progress(names, "Measuring the studies")):
         if name in summaries.matrices and ranks.size:
             values = some.samples_of(index).values

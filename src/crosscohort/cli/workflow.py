@@ -1,6 +1,5 @@
 """Start the packaged workflow from any folder."""
 
-import os
 import sys
 from argparse import ArgumentParser
 from importlib.util import find_spec
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from crosscohort.config.text import read_config
 from crosscohort.errors import InputError
+from crosscohort.starting import lasting_objects
 
 
 def pass_on(parser: ArgumentParser) -> None:
@@ -50,4 +50,7 @@ def command_for(config: Path | None, arguments: list[str]) -> list[str]:
 
 
 def become_snakemake(config: Path | None, arguments: list[str]) -> None:
-    os.execv(sys.executable, command_for(config, arguments))
+    sys.argv = command_for(config, arguments)[2:]
+    with lasting_objects():
+        from snakemake.cli import main
+    main()

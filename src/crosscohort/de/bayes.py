@@ -7,7 +7,7 @@ from scipy import special
 
 from crosscohort.de.limma import ordinary
 from crosscohort.de.model import Tested, fit_design
-from crosscohort.de.two_sample import sides, welch_t
+from crosscohort.de.two_sample import welch_t
 from crosscohort.design import Design
 from crosscohort.stats.arrays import Floats, in_slices, ratio
 from crosscohort.stats.tails import log_two_sided_t, one_sided
@@ -39,7 +39,7 @@ def savage_dickey(
     tested = ordinary(values, design)
     t, df = tested.statistic, tested.df
     if not equal_variance:
-        t, df = welch_t(sides(values, design))
+        t, df = welch_t(values, design)
     # With pairs, the effect is in units of the differences' SD.
     size = ratio(1 + (design.pair is not None), fit_design(values, design)[0].unscaled_variance)
     log_bf = np.concatenate(

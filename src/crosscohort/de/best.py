@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from crosscohort.de.limma import ordinary
+from crosscohort.de.limma import effects_alone
 from crosscohort.de.model import Tested
 from crosscohort.de.two_sample import sides
 from crosscohort.design import Design
@@ -32,7 +32,7 @@ def best(values: Floats, design: Design) -> Tested:
         ]
     difference, scale, df, normality = np.concatenate(parts, axis=1)
     t, margin = ratio(difference, scale), special.stdtrit(df, 0.975) * scale
-    return ordinary(values, design).retested(
+    return effects_alone(values, design).retested(
         t,
         log_two_sided_t(t, df),
         df,

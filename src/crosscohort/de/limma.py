@@ -29,6 +29,11 @@ def ordinary(values: Floats, design: Design) -> Tested:
     return _test(values, design, trend=False, robust=False, moderate=False)
 
 
+def effects_alone(values: Floats, design: Design) -> Tested:
+    """As `ordinary`, with every p-value 1, for a test that puts its own in their place."""
+    return _test(values, design, trend=False, robust=False, moderate=False, with_p=False)
+
+
 def correlation(values: Floats, design: Design, ranks: bool = False) -> Tested:
     """Pearson's or Spearman's correlation, partial if there are covariates, tested by t."""
     tested = ordinary(values, design)
@@ -42,7 +47,9 @@ def correlation(values: Floats, design: Design, ranks: bool = False) -> Tested:
     return tested.retested(*_statistic(fit, no_prior(len(values)), is_signed=True), **estimates)
 
 
-def _test(values: Floats, design: Design, trend: bool, robust: bool, moderate: bool) -> Tested:
+def _test(
+    values: Floats, design: Design, trend: bool, robust: bool, moderate: bool, with_p: bool = True
+) -> Tested:
     weights = None
     if design.library is not None and moderate:
         if design.subject is None and design.confounders is None:
@@ -57,7 +64,7 @@ def _test(values: Floats, design: Design, trend: bool, robust: bool, moderate: b
     full, estimates = fit_design(values, design, weights)
     prior, is_signed = prior_of(full), design.outcome in SIGNED
     used = prior if moderate else no_prior(len(values))
-    statistic, log_p, df = _statistic(full, used, is_signed)
+    statistic, log_p, df = _statistic(full, used, is_signed, with_p)
     usable = ~np.isnan(log_p) & (full.residual_variance != 0)
     if is_signed:
         estimates |= {"log2fc": full.coefficient, "sign": np.sign(full.coefficient)}
@@ -78,11 +85,13 @@ def _test(values: Floats, design: Design, trend: bool, robust: bool, moderate: b
     return Tested(statistic, df, log_p, usable, estimates)
 
 
-def _statistic(fit: Fit, prior: VariancePrior, is_signed: bool) -> tuple[Floats, Floats, Floats]:
+def _statistic(
+    fit: Fit, prior: VariancePrior, is_signed: bool, with_p: bool = True
+) -> tuple[Floats, Floats, Floats]:
     df = np.minimum(fit.df + prior.df, fit.df.sum())
     if is_signed:
         t = ratio(fit.coefficient, _error(fit, prior))
-        return t, log_two_sided_t(t, df), df
+        return t, log_two_sided_t(t, df) if with_p else 0 * t, df
     f = ratio(ratio(fit.explained, fit.tested_df), prior.posterior(fit.residual_variance, fit.df))
     return f, log_f_tail(f, fit.tested_df, df), df
 

@@ -44,7 +44,8 @@ def tabulate(study: Study, tested: Tested, adjust: str) -> pl.DataFrame:
     columns = {name: part for name, part in vars(tested).items() if name != "estimates"}
     columns |= {"mean": mean, "variance": ratio(squares, count - 1), "n": count.astype(np.int64)}
     if design.case is not None:
-        cases = np.count_nonzero(~np.isnan(values) & design.case, axis=1)
+        gaps, cases = count < design.size, np.full(count.size, design.case.sum())
+        cases[gaps] -= (np.isnan(values[gaps]) & design.case).sum(axis=1)
         columns |= {"cases": cases, "controls": columns["n"] - cases}
     if design.classes is not None:
         names = np.unique(design.classes)

@@ -4,10 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from crosscohort.de.limma import ordinary
+from crosscohort.de.limma import effects_alone
 from crosscohort.de.model import Tested
 from crosscohort.design import Design
-from crosscohort.stats.arrays import Floats, has_spread, in_slices, ratio, row_means, row_moments
+from crosscohort.stats.arrays import (
+    Floats,
+    has_spread,
+    in_slices,
+    ratio,
+    row_means,
+    row_moments,
+    stable_order,
+)
 from crosscohort.stats.null_counts import NullCounts
 from crosscohort.stats.resampling import bootstrap_counts, resampled_moments
 from crosscohort.stats.tails import log_two_sided_t
@@ -32,9 +40,16 @@ def sides(values: Floats, design: Design) -> list[Floats]:
     )
 
 
-def welch_t(groups: list[Floats]) -> tuple[Floats, Floats]:
-    """t and its Satterthwaite df, from the matrices of `sides`."""
-    n, mean, squares = np.stack([row_moments(group) for group in groups], axis=1)
+def _moments(values: Floats, design: Design) -> Floats:
+    """The counts, means and sums of squares, each as sides by genes."""
+    runs = in_slices(len(values), values.shape[1], 200_000)
+    parts = ([row_moments(side) for side in sides(values[genes], design)] for genes in runs)
+    return np.concatenate(list(parts), axis=2).transpose(1, 0, 2)
+
+
+def welch_t(values: Floats, design: Design) -> tuple[Floats, Floats]:
+    """t and its Satterthwaite df."""
+    n, mean, squares = _moments(values, design)
     errors = ratio(squares * has_spread(n, mean, squares), n * (n - 1))
     total = errors.sum(axis=0)
     return ratio(mean.sum(axis=0), np.sqrt(total)), ratio(total**2, ratio(errors**2, n - 1).sum(0))
@@ -42,8 +57,8 @@ def welch_t(groups: list[Floats]) -> tuple[Floats, Floats]:
 
 def welch(values: Floats, design: Design) -> Tested:
     """The t test without equal variances (Welch 1947)."""
-    t, df = welch_t(sides(values, design))
-    return ordinary(values, design).retested(t, log_two_sided_t(t, df), df)
+    t, df = welch_t(values, design)
+    return effects_alone(values, design).retested(t, log_two_sided_t(t, df), df)
 
 
 def bootstrap_t(
@@ -55,7 +70,7 @@ def bootstrap_t(
 ) -> Tested:
     """Welch's t against resamples of groups moved to a common mean (Efron and Tibshirani 1993)."""
     groups = sides(values, design)
-    t, _ = welch_t(groups)
+    t, _ = welch_t(values, design)
     null = NullCounts(np.abs(t), np.zeros(t.size, np.int64) if pooled else None)
     counts = [bootstrap_counts(group.shape[1], rng, resamples) for group in groups]
     recentred = [group - row_means(group)[:, None] for group in groups]
@@ -69,28 +84,26 @@ def bootstrap_t(
             null.add(
                 np.abs(difference) / np.sqrt(error) * (t[genes] * 0 + 1).astype(np.float32), genes
             )
-    return ordinary(values, design).retested(t, null.log_p())
+    return effects_alone(values, design).retested(t, null.log_p())
 
 
 def cyber_t(values: Floats, design: Design, window: int = 101, confidence: float = 10) -> Tested:
     """Blend each gene's variance with that of genes at a like level (Baldi and Long 2001)."""
-    groups, parts = sides(values, design), []
-    for group in groups:
-        n, mean, squares = row_moments(group)
-        level = row_means(values) if len(groups) == 1 else mean
-        background = _running_mean(np.sqrt(ratio(squares, n - 1)), level, window // 2)
-        variance = ratio(confidence * background**2 + squares, confidence + n - 2)
-        parts.append([n, mean, variance])
-    n, mean, variance = np.stack(parts, axis=1)
+    n, mean, squares = _moments(values, design)
+    levels, sds = row_means(values)[None] if len(n) == 1 else mean, np.sqrt(ratio(squares, n - 1))
+    background = np.array(
+        [_running_mean(*each, window // 2) for each in zip(sds, levels, strict=True)]
+    )
+    variance = ratio(confidence * background**2 + squares, confidence + n - 2)
     pooled = ratio(((n - 1) * variance).sum(axis=0), (n - 1).sum(axis=0))
     t = ratio(mean.sum(axis=0), np.sqrt(pooled * ratio(1.0, n).sum(axis=0)))
     df = (n + confidence - 2).sum(axis=0)
-    return ordinary(values, design).retested(t, log_two_sided_t(t, df), df)
+    return effects_alone(values, design).retested(t, log_two_sided_t(t, df), df)
 
 
 def _running_mean(values: Floats, along: Floats, reach: int) -> Floats:
-    order = np.argsort(along, kind="stable")
-    order = order[~np.isnan(values[order])]
+    known = np.flatnonzero(~np.isnan(values))
+    order = known[stable_order(along[known])]
     sums, places = np.append(0, np.cumsum(values[order])), np.arange(order.size)
     start, end = np.maximum(places - reach, 0), np.minimum(places + reach + 1, order.size)
     result = np.full(values.size, np.nan)

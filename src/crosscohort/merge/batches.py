@@ -1,6 +1,8 @@
 """What a merge method takes besides the values, and what it returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -25,21 +27,33 @@ class Batches:
     protected: Floats | None = None  # samples by covariates whose effects must stay
     may_overwrite: bool = False  # the values, which spares a copy of a large matrix
 
-    @property
+    @cached_property
     def members(self) -> list[Integers]:
         return [np.flatnonzero(self.codes == level) for level in range(len(self.studies))]
 
+    def parts(self, values: Floats) -> Iterator[Floats]:
+        return (values[:, _run(each)] for each in self.members)
+
     def moments(self, values: Floats) -> Floats:
         """The counts, means and sums of squares, each as batches by genes."""
-        return np.stack([row_moments(values[:, _run(each)]) for each in self.members], axis=1)
+        return np.stack([row_moments(part) for part in self.parts(values)], axis=1)
+
+    def means(self, values: Floats) -> Floats:
+        """Genes by batches."""
+        return np.column_stack([row_means(part) for part in self.parts(values)])
+
+    def room(self, values: Floats) -> Floats:
+        """Where a result can go, if each value is read before its place is written."""
+        return values if self.may_overwrite else np.empty(values.shape)
 
     def moved(self, values: Floats, gain: Floats | None, offset: Floats) -> Floats:
         """Scale, then shift. Both are genes by batches."""
-        result = values if self.may_overwrite else np.empty(values.shape)
-        for genes in in_slices(len(values), values.shape[1], 50_000):
+        result, starts = self.room(values), np.flatnonzero(np.diff(self.codes, prepend=-1))
+        runs, lengths = self.codes[starts], np.diff(starts, append=self.codes.size)
+        for genes in in_slices(len(values), values.shape[1], 50_000, least=4):
             some = values[genes]
-            some = some if gain is None else some * gain[genes].take(self.codes, axis=1)
-            np.add(some, offset[genes].take(self.codes, axis=1), out=result[genes])
+            some = some if gain is None else some * gain[genes][:, runs].repeat(lengths, axis=1)
+            np.add(some, offset[genes][:, runs].repeat(lengths, axis=1), out=result[genes])
         return result
 
     def largest(self, study: str | None = None) -> int:
@@ -57,13 +71,22 @@ class Batches:
                 "lacks. Choose another method, or leave the small batch out with `where`."
             )
 
+    def filled_means(self, values: Floats) -> Floats:
+        """As `means`; a batch without a gene takes the gene's mean over all."""
+        means = self.means(values)
+        genes = np.isnan(means).any(axis=1)
+        overall = zero_filled(row_means(values[genes]))[:, None]
+        means[genes] = np.where(np.isnan(means[genes]), overall, means[genes])
+        return means
+
     def filled(self, values: Floats) -> Floats:
         """For methods that need every value: a gap takes its gene's mean in the batch."""
         if not np.isnan(values.sum()):
             return values
-        means = np.column_stack([row_means(values[:, each]) for each in self.members])
-        means = np.where(np.isnan(means), zero_filled(row_means(values))[:, None], means)
-        return np.where(np.isnan(values), means[:, self.codes], values)
+        genes, samples = np.divmod(np.flatnonzero(np.isnan(values)), values.shape[1])
+        filled = values.copy()
+        filled[genes, samples] = self.filled_means(values)[genes, self.codes[samples]]
+        return filled
 
 
 def _run(columns: Integers) -> Integers | slice:

@@ -4,6 +4,7 @@ import numpy as np
 
 from crosscohort.errors import InputError, counted
 from crosscohort.merge.batches import Adjusted, Batches
+from crosscohort.progress import progress
 from crosscohort.stats import linear
 from crosscohort.stats.arrays import (
     Floats,
@@ -51,7 +52,7 @@ def combat(
     sd, estimate = np.sqrt(pooled), _shrink if parametric else _borrow
 
     gain, offset = np.ones((len(values), len(members))), np.zeros((len(values), len(members)))
-    for level in set(range(len(members))) - {anchor}:
+    for level in progress(sorted(set(range(len(members))) - {anchor}), "ComBat"):
         shift, scale = estimate(
             counts[level], (means[level] - grand_mean) / sd, squares[level] / pooled, mean_only
         )

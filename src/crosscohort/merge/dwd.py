@@ -4,32 +4,48 @@ import numpy as np
 from scipy import optimize
 
 from crosscohort.merge.batches import Adjusted, Batches
-from crosscohort.stats.arrays import Flags, Floats
+from crosscohort.progress import progress
+from crosscohort.stats.arrays import Flags, Floats, Integers, in_slices
+
+# Of each side. With all, the time would grow with the fourth power of the studies.
+MOST_SAMPLES = 300
 
 
 def dwd(values: Floats, batches: Batches) -> Adjusted:
     """Remove the shift along the direction that best separates the batches.
 
     Each batch in turn, largest first, joins those before it. Both sides move to their common mean,
-    which keeps the expression scale. All the work is on the samples' inner products.
+    which keeps the expression scale.
     """
     batches.require(2)
-    filled = batches.filled(values)
-    centred = filled - filled.mean(axis=1, keepdims=True)
-    products, members = centred.T @ centred, batches.members
-    # Every adjusted sample is a combination of the original ones.
-    mixture = np.eye(len(products))
-    joined, *others = sorted(members, key=len, reverse=True)
-    for new in others:
-        both = np.append(joined, new)
-        is_new, part = np.arange(both.size) >= joined.size, mixture[:, both]
-        direction = part @ separating_weights(part.T @ products @ part, is_new)
-        along = direction @ products @ part
-        sides = np.where(is_new, along[is_new].mean(), along[~is_new].mean())
-        mixture[:, both] -= np.outer(direction, sides - along.mean())
-        joined = both
-    shifts = (mixture - np.eye(len(products)))[:, [each[0] for each in members]]
-    return Adjusted(values + (centred @ shifts).take(batches.codes, axis=1))
+    means, sizes = batches.filled_means(values), np.bincount(batches.codes)
+    shifts, order = np.zeros(means.shape), np.argsort(-sizes, kind="stable")
+    for count in progress(range(1, order.size), "DWD"):
+        joined, new = order[:count], order[count]
+        old = np.concatenate([batches.members[each] for each in joined])
+        sides = _spaced(old), _spaced(batches.members[new])
+        chosen, weights = np.concatenate(sides), sizes[joined] / old.size
+        centre, codes = (means + shifts)[:, joined] @ weights, batches.codes[chosen]
+        points = values.take(chosen, axis=1)
+        for genes in in_slices(len(points), points.shape[1], 50_000):
+            np.copyto(
+                points[genes], means[genes].take(codes, axis=1), where=np.isnan(points[genes])
+            )
+            points[genes] += (shifts[genes] - centre[genes, None]).take(codes, axis=1)
+        is_new = np.arange(chosen.size) >= sides[0].size
+        direction = points @ separating_weights(points.T @ points, is_new)
+        gap, share = (
+            direction * (direction @ (means[:, new] - centre)),
+            sizes[new] / (old.size + sizes[new]),
+        )
+        shifts[:, joined] += (gap * share)[:, None]
+        shifts[:, new] -= gap * (1 - share)
+    return Adjusted(batches.moved(values, None, shifts))
+
+
+def _spaced(samples: Integers) -> Integers:
+    count = min(samples.size, MOST_SAMPLES)
+    return samples[np.arange(count) * samples.size // count]
 
 
 def separating_weights(products: Floats, side: Flags) -> Floats:

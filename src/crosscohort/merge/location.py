@@ -12,19 +12,13 @@ def none(values: Floats, batches: Batches) -> Adjusted:
 
 def mean_center(values: Floats, batches: Batches) -> Adjusted:
     """Give each gene the mean zero in every batch (Sims et al. 2008)."""
-    return Adjusted(_centred(values, batches, scale=False))
+    batches.require(2)
+    return Adjusted(batches.moved(values, None, -batches.means(values)))
 
 
 def standardize(values: Floats, batches: Batches) -> Adjusted:
     """Give each gene the mean zero and the SD one in every batch; a constant gene becomes zero."""
-    return Adjusted(_centred(values, batches, scale=True), is_log2=False, is_equalised=True)
-
-
-def _centred(values: Floats, batches: Batches, scale: bool) -> Floats:
     batches.require(2)
     n, mean, squares = batches.moments(values).transpose(0, 2, 1)
-    if not scale:
-        return batches.moved(values, None, -mean)
-    sd = np.sqrt(ratio(squares * has_spread(n, mean, squares), n - 1))
-    gain = zero_filled(ratio(1.0, sd))
-    return batches.moved(values, gain, -mean * gain)
+    gain = zero_filled(ratio(1.0, np.sqrt(ratio(squares * has_spread(n, mean, squares), n - 1))))
+    return Adjusted(batches.moved(values, gain, -mean * gain), is_log2=False, is_equalised=True)

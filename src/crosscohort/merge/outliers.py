@@ -4,17 +4,22 @@ import numpy as np
 from scipy import special
 
 from crosscohort.merge.batches import Adjusted, Batches
+from crosscohort.progress import progress
 from crosscohort.stats.arrays import Floats, has_spread, in_slices, row_moments, row_quantiles
 from crosscohort.stats.linear import observed
+from crosscohort.stats.quantiles import sorted_samples
 
 _MOST_STEPS = 500
 
 
 def nordi(values: Floats, batches: Batches, alpha: float = 0.05) -> Adjusted:
     """Normal discretisation (Martinez et al. 2008): -1 or 1 beyond a sample's normal range."""
-    centre, sd = np.transpose([_normal_part(np.sort(row[~np.isnan(row)])) for row in values.T])
-    reach = special.ndtri(1 - alpha / 2) * sd
-    marks = (values > centre + reach) - 1.0 * (values < centre - reach) + 0 * values
+    centre, sd = np.transpose([_normal_part(ordered) for ordered in sorted_samples(values)])
+    reach, marks = special.ndtri(1 - alpha / 2) * sd, batches.room(values)
+    for genes in in_slices(len(values), values.shape[1], 50_000, least=4):
+        some = values[genes]
+        side = (some > centre + reach).view(np.int8) - (some < centre - reach).view(np.int8)
+        np.add(0 * some, side, out=marks[genes])
     return Adjusted(marks, is_log2=False, is_discrete=True)
 
 
@@ -24,7 +29,8 @@ def _normal_part(ordered: Floats) -> tuple[float, float]:
         return float(ordered.sum() / max(ordered.size, 1)), np.inf
     origin = ordered.mean()
     x = ordered - origin
-    sums = np.array([x.size, x.sum(), x @ x, (x * x) @ x, (x * x) @ (x * x)])
+    squares = x * x
+    sums = np.array([x.size, x.sum(), x @ x, squares @ x, squares @ squares])
 
     def shape(sums: Floats) -> tuple[float, float, float]:
         """The mean, the SD and Jarque and Bera's statistic."""
@@ -54,8 +60,8 @@ def _normal_part(ordered: Floats) -> tuple[float, float]:
 def poe(values: Floats, batches: Batches) -> Adjusted:
     """The probability of expression (Choi et al. 2007): of a uniform, not a normal, part."""
     batches.require(4)
-    result = np.empty(values.shape)
-    for members in batches.members:
+    result = batches.room(values)
+    for members in progress(batches.members, "POE"):
         for genes in in_slices(len(values), members.size, 60_000):
             result[genes, members] = _probabilities(values[genes].take(members, axis=1))
     return Adjusted(result, is_log2=False, is_discrete=True)

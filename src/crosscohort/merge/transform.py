@@ -6,7 +6,14 @@ import numpy as np
 import polars as pl
 
 from crosscohort.errors import InputError, concerning, listing
-from crosscohort.stats.arrays import Floats, has_spread, ratio, row_means, row_moments, zero_filled
+from crosscohort.stats.arrays import (
+    Floats,
+    has_spread,
+    in_slices,
+    ratio,
+    row_means,
+    zero_filled,
+)
 from crosscohort.stats.correlation import correlations
 from crosscohort.study import Study
 
@@ -95,9 +102,8 @@ def check_pairs(names: list[str], x: Floats, y: Floats) -> None:
 
 def fit_lines(x: Floats, y: Floats, estimator: str) -> pl.DataFrame:
     """Regress y on x for each gene. `flmer` shrinks the lines towards their common one."""
-    x, y = x + 0 * y, y + 0 * x
-    (n, x_mean, xx), (_, y_mean, yy) = row_moments(x), row_moments(y)
-    xy = np.nansum((x - x_mean[:, None]) * (y - y_mean[:, None]), axis=1)
+    runs = in_slices(len(x), x.shape[1], 50_000)
+    n, x_mean, y_mean, xx, yy, xy = np.hstack([_paired_sums(x[genes], y[genes]) for genes in runs])
     varies = has_spread(n, x_mean, xx) & (n > 2)
     slope = ratio(xy, xx * varies)
     ols, residual = np.array([y_mean - slope * x_mean, slope]), np.maximum(yy - slope * xy, 0)
@@ -121,17 +127,35 @@ def fit_lines(x: Floats, y: Floats, estimator: str) -> pl.DataFrame:
     return pl.DataFrame(columns | {"r2": ratio(slope * xy, yy)}).fill_nan(None)
 
 
+def _paired_sums(x: Floats, y: Floats) -> Floats:
+    """Over the samples that have both values: their count, means, and sums of products."""
+    x, y, gaps = x.copy(), y.copy(), np.isnan(x) | np.isnan(y)
+    n, means = x.shape[1] - np.count_nonzero(gaps, axis=1), []
+    for each in (x, y):
+        np.copyto(each, 0, where=gaps)
+        means.append(ratio(np.einsum("gi->g", each), n))
+        each -= means[-1][:, None]
+        np.copyto(each, 0, where=gaps)
+    return np.array([n, *means, np.vecdot(x, x), np.vecdot(y, y), np.vecdot(x, y)])
+
+
 def flmer(noise: float, n: Floats, mean: Floats, xx: Floats, y_mean: Floats, xy: Floats) -> Floats:
     """Intercepts and slopes under independent random effects, by the method of moments."""
-    h = np.array([[n, n * mean], [n * mean, xx + n * mean**2]]).transpose(2, 0, 1)
-    moments = np.column_stack([n * y_mean, xy + n * mean * y_mean])[..., None]
-    total, h2 = np.linalg.inv(h.sum(axis=0)), h @ h
-    second, third = h2.sum(axis=0), (h2 @ h).sum(axis=0)
-    spread = ((moments - h @ total @ moments.sum(axis=0)) ** 2).sum() / noise
-    excess = spread - np.trace(h.sum(axis=0)) + np.trace(total @ second)
+    # Each gene's 2 by 2 matrices have the genes last, where NumPy's own would go one by one.
+    h = np.array([[n, n * mean], [n * mean, xx + n * mean**2]])
+    moments = np.array([[n * y_mean], [xy + n * mean * y_mean]])
+
+    def times(left: Floats, right: Floats) -> Floats:
+        return np.asarray(np.einsum("ij...,jk...->ik...", left, right))
+
+    first, h2 = h.sum(axis=2), times(h, h)
+    total, second, third = np.linalg.inv(first), h2.sum(axis=2), times(h2, h).sum(axis=2)
+    spread = ((moments - times(h, total @ moments.sum(axis=2))) ** 2).sum() / noise
+    excess = spread - np.trace(first) + np.trace(total @ second)
     strength = max(
         excess / np.trace(second - 2 * total @ third + total @ second @ total @ second), 0
     )
-    damping = np.linalg.inv(np.eye(2) + strength * h)
-    common = np.linalg.solve((damping @ h).sum(axis=0), (damping @ moments).sum(axis=0))
-    return np.asarray((common + strength * damping @ (moments - h @ common))[..., 0].T)
+    (a, b), (_, d) = np.eye(2)[..., None] + strength * h
+    damping = np.array([[d, -b], [-b, a]]) / (a * d - b * b)
+    common = np.linalg.solve(times(damping, h).sum(axis=2), times(damping, moments).sum(axis=2))
+    return np.asarray(common + strength * times(damping, moments - times(h, common))[:, 0])

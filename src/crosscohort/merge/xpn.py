@@ -1,5 +1,6 @@
 """Cross-platform normalisation (XPN; Shabalin et al. 2008), for any number of batches."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,22 +24,23 @@ def xpn(
 ) -> Adjusted:
     """Fit one block model of gene and sample clusters to each batch, and give all their average."""
     batches.require(4)
-    filled, members = batches.filled(values), batches.members
-    parts = [filled.take(each, axis=1) for each in members]
+    members = batches.members
+    model = BlockModel(list(batches.parts(batches.filled(values))))
     count = min(sample_clusters, min(map(len, members)) // 2)
-    centred = [(part - row_quantiles(part, [0.5]).T).astype(np.float32) for part in parts]
+    centred = [(part - row_quantiles(part, [0.5]).T).astype(np.float32) for part in model.parts]
     genes, samples = _unit_rows(np.hstack(centred)), [_unit_rows(part.T) for part in centred]
-    model, results = BlockModel(parts), [np.zeros(part.shape) for part in parts]
+    results = [np.zeros(part.shape) for part in centred]
     for _ in progress(range(repeats), "XPN"):
         of_genes = codes(_k_means(genes, min(gene_clusters, max(len(values) // 2, 1)), rng))
         of_samples = _matched(
             [_k_means(s, count, rng) for s in samples], centred, batches.largest()
         )
         model.add(results, of_genes, of_samples, _FITTING_ROUNDS)
-    adjusted = np.empty(values.shape)
+    del genes, samples, centred
+    adjusted = batches.room(values)
     for each, result in zip(members, model.finished(results, repeats), strict=True):
-        adjusted[:, each] = result
-    return Adjusted(adjusted + 0 * values)
+        adjusted[:, each] = result + 0 * values[:, each]
+    return Adjusted(adjusted)
 
 
 class BlockModel:
@@ -46,8 +48,8 @@ class BlockModel:
 
     def __init__(self, parts: list[Floats]) -> None:
         self._means = [part.mean(axis=1) for part in parts]
-        self._parts = [part - mean[:, None] for part, mean in zip(parts, self._means, strict=True)]
-        self._squares = [np.einsum("gi,gi->g", part, part) for part in self._parts]
+        self.parts = [part - mean[:, None] for part, mean in zip(parts, self._means, strict=True)]
+        self._squares = [np.einsum("gi,gi->g", part, part) for part in self.parts]
         self._gains = np.zeros((len(parts), len(parts[0])))
 
     def add(
@@ -70,16 +72,16 @@ class BlockModel:
             own = b[index] * pattern[index][:, of_genes] + c[index]
             result += (target - gains[index] * own).T @ members[index].T
 
-    def finished(self, results: list[Floats], repeats: int) -> list[Floats]:
-        each = zip(results, self._gains, self._parts, strict=True)
-        return [(result + gain[:, None] * part) / repeats for result, gain, part in each]
+    def finished(self, results: list[Floats], repeats: int) -> Iterator[Floats]:
+        each = zip(results, self._gains, self.parts, strict=True)
+        return ((result + gain[:, None] * part) / repeats for result, gain, part in each)
 
     def _fit(
         self, index: int, groups: Floats, of_genes: Integers, members: Floats, rounds: int
     ) -> tuple[Floats, ...]:
         """Alternating least squares, which needs only each gene's means in the sample clusters."""
         n, squares = members.sum(axis=0), self._squares[index]
-        means = (members / n).T @ self._parts[index].T
+        means = (members / n).T @ self.parts[index].T
         pattern, b = np.zeros((n.size, groups.shape[1])), np.ones(len(groups))
         variance, floor = np.ones(len(groups)), 1e-6 * squares / n.sum()
         for _ in range(rounds):

@@ -35,7 +35,9 @@ def better_of(up: Floats, down: Floats) -> Combined:
 def fisher(studies: Summaries, one_sided: bool = True) -> Combined:
     """Test for a change in any study: the product of the p-values (Fisher 1932; Owen 2009)."""
     counts = studies.counts
-    return sided(studies, lambda log_p: log_gamma_tail(counts, -np.nansum(log_p, 0)), one_sided)
+    return sided(
+        studies, lambda log_p: log_gamma_tail(counts, -zero_filled(log_p).sum(0)), one_sided
+    )
 
 
 def replicated(studies: Summaries, r: int | None = None, one_sided: bool = True) -> Combined:
@@ -49,7 +51,7 @@ def replicated(studies: Summaries, r: int | None = None, one_sided: bool = True)
     weaker = np.arange(len(studies.studies))[:, None] >= needed - 1
 
     def combine(log_p: Floats) -> Floats:
-        evidence = -np.nansum(np.sort(log_p, axis=0), axis=0, where=weaker)
+        evidence = -np.einsum("kg,kg->g", zero_filled(np.sort(log_p, axis=0)), weaker)
         tail = log_gamma_tail(np.maximum(counts - needed + 1, 1), evidence)
         return np.where(counts >= needed, tail, np.nan)
 
@@ -58,15 +60,19 @@ def replicated(studies: Summaries, r: int | None = None, one_sided: bool = True)
 
 def stouffer(studies: Summaries, weighted: bool = False, one_sided: bool = True) -> Combined:
     """Test for a change in any study: the sum of normal scores, weighted by √n on request."""
-    weights = zero_filled(np.sqrt(studies["n"])) if weighted else studies.present * 1.0
-    weights = weights / np.sqrt((weights**2).sum(axis=0))
+
+    def total(scores: Floats) -> Floats:
+        if not weighted:
+            return np.asarray(zero_filled(scores).sum(axis=0) / np.sqrt(studies.counts))
+        sizes = zero_filled(studies["n"])
+        return np.asarray(zero_filled(scores * np.sqrt(sizes)).sum(0) / np.sqrt(sizes.sum(0)))
+
     if one_sided and studies.is_signed:
-        scores = -studies["sign"] * special.ndtri_exp(studies["log_p"] - LOG_2)
-        z = np.nansum(weights * scores, axis=0)
+        z = total(-studies["sign"] * special.ndtri_exp(studies["log_p"] - LOG_2))
         return Combined(log_two_sided_normal(z), np.sign(z))
     # A p-value of exactly 1 would otherwise outweigh any evidence.
     scores = special.ndtri_exp(np.minimum(studies["log_p"], -1e-16))
-    return Combined(special.log_ndtr(np.nansum(weights * scores, axis=0)), None)
+    return Combined(special.log_ndtr(total(scores)), None)
 
 
 def minp(studies: Summaries, one_sided: bool = True) -> Combined:
@@ -92,6 +98,8 @@ def _ordered(studies: Summaries, r: Integers, one_sided: bool) -> Combined:
     k = studies.counts
 
     def pick(log_p: Floats) -> Floats:
+        if (r == 1).all() or (r == k).all():
+            return np.asarray((np.fmin if (r == 1).all() else np.fmax).reduce(log_p, axis=0))
         return np.asarray(np.sort(log_p, axis=0)[r - 1, np.arange(r.size)])
 
     if not (one_sided and studies.is_signed):

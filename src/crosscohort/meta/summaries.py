@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -66,7 +67,7 @@ class Summaries:
             self._lined_up[column] = np.where(self.present, self.read(column), np.nan)
         return self._lined_up[column]
 
-    @property
+    @cached_property
     def counts(self) -> Integers:
         """How many studies have each gene."""
         return np.asarray(self.present.sum(axis=0))

@@ -1,22 +1,28 @@
 """A hash of the code that a step runs, since Snakemake does not look into imported modules."""
 
-import ast
 import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from crosscohort.digests import digest, remembered, text_digest
+from crosscohort.digests import digest, text_digest
 from crosscohort.reproduce.lock import installed
 
 _SOURCE = Path(__file__).parents[2]
 # An upgrade of one of these can change a result or a figure.
 _LIBRARIES = {"jinja2", "matplotlib", "networkx", "numpy", "polars", "scipy", "sklearn"}
-# A gap is a run of comments and line ends. Strings are matched so that theirs are passed over.
-_STRING_OR_GAP = re.compile(
-    r"""(?P<string>(?P<quote>"{3}|'{3}|["'])(?:\\.|[^\\])*?(?P=quote))|(?: *+(?:#[^\n]*+)?\n)++""",
+# Patterns are ten times as fast as a syntax tree, and a test holds them to what one gives.
+_STRING_OR_COMMENT = re.compile(
+    "|".join(
+        [
+            *(rf"{q * 3}(?:[^\\{q}]++|\\.|{q}(?!{q * 2}))*+{q * 3}" for q in "\"'"),
+            *(rf"{q}(?:[^\\{q}]++|\\.)*+{q}" for q in "\"'"),
+            r"#[^\n]*+",
+        ]
+    ),
     re.S,
 )
+_DOCSTRING = re.compile(r'(\A|:)\n *"""\w+$', re.M)
+_IMPORT = re.compile(r"\n *+(?:from ([\w.]+) )?import (\([^)]*|.*)")
 
 
 @cache
@@ -36,41 +42,38 @@ def _parse(module: str) -> tuple[str, frozenset[str]]:
     if module in _LIBRARIES:
         # Absent if it is only in the jobs' conda environment, which Snakemake tracks.
         return installed("scikit-learn" if module == "sklearn" else module), frozenset()
-    base = _SOURCE.joinpath(*module.split("."))
-    files = [path for path in (base / "__init__.py", base.with_suffix(".py")) if path.is_file()]
-    if not files:  # an imported name, not a module
+    package, _, name = module.rpartition(".")
+    path = _modules_of(package).get(name)
+    if path is None:  # an imported name, not a module
         return "", frozenset()
-    # Parsing the package would slow a run that has nothing to do.
-    source = files[0].read_text(encoding="utf-8")
-    own, *names = remembered(f"code 2 {source}", lambda: _summary(source)).split()
-    data = sorted([*base.glob("templates/*"), *base.glob("data/*")]) if base.is_dir() else []
+    own, names = summary(path.read_text(encoding="utf-8"))
+    folder = path.parent if path.name == "__init__.py" else None
+    data = sorted([*folder.glob("templates/*"), *folder.glob("data/*")]) if folder else []
     ours = {name for name in names if name.partition(".")[0] == "crosscohort"}
     libraries = _LIBRARIES & {name.partition(".")[0] for name in names}
-    package = {module.rpartition(".")[0]} - {""}
-    return " ".join([own, *map(digest, data)]), frozenset(ours | libraries | package)
+    return " ".join([own, *map(digest, data)]), frozenset(ours | libraries | {package} - {""})
 
 
-def _summary(source: str) -> str:
-    """The hash of the code, then each name that it imports."""
-    lines, names = source.split("\n"), set()
-    for node in _statements(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            names |= {f"{node.module}.{alias.name}" for alias in node.names} | {str(node.module)}
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
-            text = node.body[0]
-            for row in range(text.lineno - 1, text.end_lineno or 0):
-                lines[row] = ""
-    # Several times faster than hashing the syntax tree.
-    code = _STRING_OR_GAP.sub(lambda found: found["string"] or "\n", "\n" + "\n".join(lines))
-    return " ".join([text_digest(code), *sorted(names)])
+@cache
+def _modules_of(package: str) -> dict[str, Path]:
+    if not package:
+        return {"crosscohort": _SOURCE / "crosscohort" / "__init__.py"}
+    folder = _SOURCE.joinpath(*package.split("."))
+    packages = {path.parent.name: path for path in folder.glob("*/__init__.py")}
+    return packages | {path.stem: path for path in folder.glob("*.py")}
 
 
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
-        for child in getattr(node, block, []):
-            yield from _statements(child)
+def summary(source: str) -> tuple[str, set[str]]:
+    """The hash of the code, and each name that it imports."""
+    lines = (line.rstrip() for line in _STRING_OR_COMMENT.sub(_hashed, source).split("\n"))
+    code, names = _DOCSTRING.sub(r"\1", "".join(f"\n{line}" for line in lines if line)), set()
+    for package, listed in _IMPORT.findall(code):
+        own = re.findall(r"(?:^|[(,])\s*([\w.]+)", listed)
+        names |= {package, *(f"{package}.{name}" for name in own)} if package else set(own)
+    return text_digest(code), names
+
+
+def _hashed(found: re.Match[str]) -> str:
+    """Nothing for a comment, and for a string a word that keeps its opening quotes."""
+    text = found[0]
+    return "" if text[0] == "#" else ('"""' if text[:3] == '"""' else '"') + text_digest(text)

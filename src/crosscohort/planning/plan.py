@@ -46,7 +46,7 @@ class Plan:
         local_file(self.config.checks.gene_sets, "checks.gene_sets")
         local_file(self.config.qc.gene_sets, "qc.gene_sets")
         local_file(self._mixer.get("transform"), "transform")
-        for name, settings in self._sources.items():
+        for name, settings in self._settings.items():
             try:
                 pending += [] if self._files(name, settings) else [name]
             except InputError as error:
@@ -54,6 +54,11 @@ class Plan:
         if faults:
             raise InputError("\n".join(faults))
         return pending
+
+    def sources(self) -> list[Path]:
+        """The studies' files that are at hand."""
+        found = filter(None, (self._files(*each) for each in self._settings.items()))
+        return list(dict.fromkeys(path for files in found for path in files.paths()))
 
     def names(self, wildcard: str) -> list[str]:
         """The values that a wildcard of the rules takes."""
@@ -108,7 +113,7 @@ class Plan:
 
     def fetch(self) -> tasks.FetchTask:
         config = self.config
-        studies = {name: self._sources[name] for name in self.pending}
+        studies = {name: self._settings[name] for name in self.pending}
         return tasks.FetchTask(
             self.methods(), studies, config.genes, config.mirror, config.downloads
         )
@@ -218,7 +223,7 @@ class Plan:
         return Methods(self.config.outcome, self.config.adjust, **chosen)
 
     @property
-    def _sources(self) -> dict[str, StudySettings]:
+    def _settings(self) -> dict[str, StudySettings]:
         matched = self.config.merge.matched
         return self.config.studies | {f"merge.matched: {name}": matched[name] for name in matched}
 

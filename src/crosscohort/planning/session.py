@@ -12,7 +12,7 @@ from typing import Any
 
 from crosscohort.config.load import load
 from crosscohort.config.text import as_typed, read_config
-from crosscohort.digests import text_digest
+from crosscohort.digests import digest_ahead, text_digest
 from crosscohort.errors import InputError, error_lines, printable
 from crosscohort.files import NO_ROOM, remove_unfinished, write_text
 from crosscohort.occupancy import occupy
@@ -43,6 +43,7 @@ def plan_for(
         for path in set_aside_damaged(DOWNLOADS) if downloads else []:
             print(f"{path} is damaged, and will be downloaded again.", file=sys.stderr)
         plan.pending  # noqa: B018 - finds missing files now, before any job starts
+        digest_ahead(plan.sources() if is_main else [])
     except InputError as error:
         sys.exit(error_lines(error))
     return plan

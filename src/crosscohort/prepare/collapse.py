@@ -20,7 +20,8 @@ def collapse(values: Floats, rows: pl.DataFrame, by: str) -> tuple[Floats, pl.Da
     for part in in_slices(contested.size, values.shape[1]):
         some = contested[part]
         block = values[some]
-        sparse[some] = np.count_nonzero(np.isnan(block), axis=1) > values.shape[1] / 2
+        if (gaps := np.isnan(block)).any():
+            sparse[some] = gaps.sum(axis=1) > values.shape[1] / 2
         if by == "iqr":
             score[some] = np.diff(row_quantiles(block, [0.25, 0.75]), axis=0)[0]
         else:

@@ -17,7 +17,6 @@ from crosscohort.stats.arrays import (
     Floats,
     ratio,
     row_means,
-    row_variances,
     spaced_rows,
     zero_filled,
 )
@@ -128,11 +127,15 @@ def within(study: Study) -> list[Match]:
 
 def _profiles(values: Floats, kind: type = np.float64) -> Floats:
     """Each sample's departure from its study, of unit length, with no gene counting for much."""
-    centred: Floats = zero_filled(values - row_means(values)[:, None]).astype(kind, copy=False)
-    centred -= centred.mean(axis=0)
-    spread = np.sqrt(row_variances(centred))
-    centred /= np.hypot(spread, 0.3 * np.median(spread) + 1e-12).astype(kind)[:, None]
-    return _unit(centred.clip(-2, 2, out=centred))
+    profiles: Floats = np.empty(values.shape, kind)
+    np.subtract(values, row_means(values)[:, None], out=profiles, casting="same_kind")
+    if np.isnan(profiles.sum()):
+        profiles[np.isnan(profiles)] = 0
+    profiles -= profiles.mean(axis=0)
+    # Each row still sums to zero.
+    spread = np.sqrt(np.einsum("gi,gi->g", profiles, profiles) / max(values.shape[1] - 1, 1))
+    profiles /= np.hypot(spread, 0.3 * np.median(spread) + 1e-12).astype(kind)[:, None]
+    return _unit(profiles.clip(-2, 2, out=profiles))
 
 
 def _unit(columns: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Read one of GEO's curated DataSets (GDS)."""
 
+import io
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from crosscohort.sources.geo_header import Header
 from crosscohort.sources.geo_samples import described
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.numbers import Layout, read_numbers
-from crosscohort.sources.opening import decode, incomplete, opened
+from crosscohort.sources.opening import blocks, decode, incomplete, opened
 from crosscohort.sources.soft import entities
 
 
@@ -21,12 +22,13 @@ def read_dataset(path: Path) -> Measured:
         fields: dict[str, list[str]] = defaultdict(list)
         for entity in found:
             fields |= entity.fields if entity.kind == "DATASET" else {}
-        header, _, body = found[-1].table.partition(b"\n")
+        table = io.BytesIO(found[-1].table)
+        header = table.readline().rstrip(b"\n")
         names = decode(header).rstrip("\r").split("\t")
         wanted = [index for index, name in enumerate(names) if name.startswith("GSM")]
         if not wanted:
             raise incomplete("it has no table of values")
-        probes, values = read_numbers([body], Layout(names, wanted, has_short_rows=True))
+        probes, values = read_numbers(blocks(table), Layout(names, wanted, has_short_rows=True))
     samples = [names[index] for index in wanted]
     # As in: Value for GSM1: its title; src: its source
     texts = [
@@ -43,7 +45,8 @@ def read_dataset(path: Path) -> Measured:
     shared = {"organism_ch1": "sample_organism", "type": "sample_type", "platform_id": "platform"}
     shared |= {"channel_count": "channel_count", "data_processing": "value_type"}
     rows |= {key: [[value] * len(samples) for value in fields[own]] for key, own in shared.items()}
-    genes = [line.split("\t", 2)[1] for line in decode(body).split("\n") if "\t" in line]
+    table.seek(len(header) + 1)
+    genes = [line.split(b"\t", 2)[1].decode(errors="replace") for line in table if b"\t" in line]
     symbols = pl.Series("symbols", genes).str.split("///")
     annotation = pl.DataFrame([probes, symbols]).with_columns(ids=pl.lit([], pl.List(pl.String)))
     return replace(

@@ -15,6 +15,7 @@ from crosscohort.sources.samples import MISSING
 from crosscohort.stats.arrays import Floats
 
 _BYTES_A_COLUMN = 20_000
+_USUAL_CELLS = 1 << 24
 _UNDETECTED = ("undetermined", "undetected", "no ct", "no cq", "nd")  # as RT-PCR software has it
 _USUAL_MISSING = ["null", "NULL", "Null", "NA"]
 
@@ -33,20 +34,19 @@ class Layout:
 
 def read_numbers(blocks: Iterable[bytes], layout: Layout) -> tuple[pl.Series, Floats]:
     """Row IDs as text, and rows by wanted columns with NaN for a missing value."""
-    names, parts = [pl.Series(dtype=pl.String)], []
+    names, width, end = [pl.Series(dtype=pl.String)], len(layout.wanted), 0
+    # Memory costs nothing until it is written to, and most tables fit this much.
+    values = np.empty((_USUAL_CELLS // max(width, 256), width))
     for block in _gathered(blocks, _BYTES_A_COLUMN * len(layout.names)):
-        frame = _parse(block, layout)
+        frame, start = _parse(block, layout), end
         names.append(frame.to_series())
-        parts.append(frame[:, 1:].to_numpy(order="c"))
-    ids = pl.concat(names)
-    values, end = np.empty((ids.len(), len(layout.wanted))), ids.len()
-    # Each block is let go once copied, so the matrix is never held twice.
-    while parts:
-        part = parts.pop()
-        part = np.where(np.isinf(part), np.nan, part) if np.isinf(part).any() else part
-        values[end - len(part) : end] = part
-        end -= len(part)
-    return ids.str.strip_chars().fill_null("").alias("probe"), values
+        end += frame.height
+        if end > len(values):  # it grows in place, so the matrix is never held twice
+            values.resize((end, width), refcheck=False)
+        values[start:end] = frame[:, 1:].to_numpy(order="c")
+        np.copyto(values[start:end], np.nan, where=np.isinf(values[start:end]))
+    values.resize((end, width), refcheck=False)
+    return pl.concat(names).str.strip_chars().fill_null("").alias("probe"), values
 
 
 def _gathered(blocks: Iterable[bytes], least: int) -> Iterator[bytes]:
@@ -68,7 +68,7 @@ def frame_numbers(frame: pl.DataFrame, layout: Layout) -> tuple[pl.Series, Float
             [frame.write_csv(include_header=False, separator="\t").encode()], layout
         )
     values = frame[:, list(layout.wanted)].cast(pl.Float64).to_numpy(order="c", writable=True)
-    values[np.isinf(values)] = np.nan
+    np.copyto(values, np.nan, where=np.isinf(values))
     return frame.to_series(layout.id_column).cast(pl.String).fill_null("").alias("probe"), values
 
 

@@ -107,7 +107,8 @@ def table_until(marker: bytes, stream: BinaryIO) -> bytes:
                 raise incomplete(f"{decode(line).strip()[:40]} comes before {marker.decode()}")
             return b"".join(parts)
         # Up to the end of the line before the next ! or ^, or else of the buffer's last line.
-        ends = [end for mark in (b"\n!", b"\n^") if (end := ahead.find(mark)) >= 0]
+        marks = (b"\n" + mark for mark in (b"!", b"^") if mark in ahead)
+        ends = [end for mark in marks if (end := ahead.find(mark)) >= 0]
         parts += [stream.read(min(ends, default=len(ahead) - 1)), stream.readline()]
     raise incomplete(f"it has no {marker.decode()} line")
 

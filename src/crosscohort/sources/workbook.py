@@ -1,7 +1,5 @@
 """Read a spreadsheet as tab-separated text, so that it is understood like any other table."""
 
-import csv
-import io
 import zipfile
 from datetime import datetime
 from pathlib import Path
@@ -40,10 +38,20 @@ def workbook_text(path: Path) -> bytes:
             f"it must have one sheet with a table, but has: {listing(tables) or 'none'}. "
             "Save the right sheet as a file of its own."
         )
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerows(map(_cell, row) for row in sheets[tables[0]])
-    return text.getvalue().encode()
+    return _as_text(sheets[tables[0]])
+
+
+def _as_text(rows: list[list[Any]]) -> bytes:
+    import polars as pl  # planning must not import it
+
+    columns: dict[str, pl.Series] = {}
+    for cells in zip(*rows, strict=True):
+        numbers = pl.Series([cell if type(cell) is float else None for cell in cells], dtype=float)
+        # A workbook stores the ID 7 as 7.0, and a day as its midnight.
+        text, rest = numbers.cast(pl.String).str.strip_suffix(".0"), numbers.is_null().arg_true()
+        others = [_word(cells[row]) or None for row in rest.to_list()]
+        columns[str(len(columns))] = text.scatter(rest, pl.Series(others, dtype=pl.String))
+    return pl.DataFrame(columns).write_csv(include_header=False, separator="\t").encode()
 
 
 def _rows(sheet: Any) -> list[list[Any]]:
@@ -55,8 +63,5 @@ def _rows(sheet: Any) -> list[list[Any]]:
     return rows
 
 
-def _cell(value: object) -> object:
-    # A workbook stores the ID 7 as 7.0, and a day as its midnight.
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else value
+def _word(value: object) -> str:
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)

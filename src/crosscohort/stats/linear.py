@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crosscohort.stats.arrays import Floats, Integers, in_slices, indicators, ratio
+from crosscohort.stats.arrays import Floats, Integers, in_slices, indicators, ratio, zero_filled
 
 # A column is redundant once the others leave less than this share of its sum of squares.
 _REDUNDANT = 1e-10
@@ -55,10 +55,10 @@ def fit(values: Floats, terms: Terms, weights: Floats | None = None) -> Fit:
             values[genes],
             columns,
             members,
-            terms.width,
+            terms,
             weights if weights is None else weights[genes],
         )
-        for genes in in_slices(len(values), cells, 100_000)
+        for genes in in_slices(len(values), cells, 200_000)
     ]
     return Fit(*np.concatenate(parts, axis=1))
 
@@ -67,8 +67,7 @@ def observed(values: Floats) -> tuple[Floats, Floats]:
     """The values with zeros for gaps, and ones where seen: a single row if nothing is missing."""
     if not np.isnan(values.sum()):
         return values, np.ones((1, values.shape[1]))
-    missing = np.isnan(values)
-    return np.where(missing, 0.0, values), 1.0 - missing
+    return zero_filled(values), (~np.isnan(values)).astype(np.float64)
 
 
 def centred(values: Floats, members: Floats) -> tuple[Floats, Floats]:
@@ -95,26 +94,32 @@ def eliminate(xx: Floats, xy: Floats, columns: Floats) -> tuple[Floats, Floats]:
 
 
 def _fit_some(
-    values: Floats, columns: Floats, members: Floats, width: int, weights: Floats | None
+    values: Floats, columns: Floats, members: Floats, terms: Terms, weights: Floats | None
 ) -> Floats:
-    y, seen = observed(values)
-    weight = seen if weights is None else seen * weights
+    # With an intercept, moving a gene near to zero changes nothing, and spares the sums' digits.
+    level = zero_filled(np.fmax(values[:, 0], values[:, -1]))
+    y = values - (level * (terms.blocks is not None))[:, None]
+    seen, xy = np.ones((1, y.shape[1])), y @ columns
+    if has_gaps := np.isnan(xy).any():
+        gaps = np.isnan(y)
+        np.copyto(y, 0, where=gaps)
+        seen = (~gaps).astype(np.float64)
+    weight, weighted = (seen, y) if weights is None else (seen * weights, y * weights)
+    xy = weighted @ columns if has_gaps or weights is not None else xy
     sizes, sums = weight @ members, cross_products(weight, columns, members)
-    divisors = np.where(sizes > 0, sizes, 1)
-    y = y - (((y if weights is None else y * weight) @ members) / divisors) @ members.T
-    weighted = y if weights is None and seen.all() else y * weight
+    divisors, totals = np.where(sizes > 0, sizes, 1), weighted @ members
     xx = cross_products(weight, columns, columns)
     xx -= (sums / divisors[:, None]) @ sums.transpose(0, 2, 1)
-    xy, yy = weighted @ columns, np.einsum("gi,gi->g", weighted, y)
+    xy -= np.einsum("gpb,gb->gp", sums, totals / divisors)
+    yy = np.vecdot(weighted, y)
     pivots, explained = eliminate(xx, xy, columns)
 
-    used, zeros = np.isfinite(pivots), np.zeros(len(y))
-    df = seen.sum(axis=1) - (sizes > 0).sum(axis=1) - used.sum(axis=1) + zeros
+    used, zeros, width = np.isfinite(pivots), np.zeros(len(y)), terms.width
+    df = np.einsum("gi->g", seen) - (sizes > 0).sum(axis=1) - used.sum(axis=1) + zeros
     unscaled = np.where(used[:, -1], 1 / pivots[:, -1], np.nan) + zeros
-    left = yy - explained.sum(axis=1)
-    # What rounding leaves of a perfect fit, in the elimination and in the centring.
-    level = np.fmax(np.abs(values[:, 0]), np.abs(values[:, -1]))
-    rounding = 1e-13 * yy + 1e-24 * values.shape[1] * np.fmax(level, 1) ** 2
+    left = yy - np.einsum("gb,gb->g", totals, totals / divisors) - explained.sum(axis=1)
+    # What rounding leaves of a perfect fit, in the elimination and in the values themselves.
+    rounding = 1e-13 * yy + 1e-24 * values.shape[1] * np.maximum(level * level, 1)
     residual = ratio(np.where(left > rounding, left, 0.0), df)
     tested = explained[:, -width:].sum(axis=1), used[:, -width:].sum(axis=1) + zeros
     return np.stack([xy[:, -1] * unscaled, unscaled, residual, df, *tested])

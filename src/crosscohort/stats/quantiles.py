@@ -1,30 +1,53 @@
 """Give samples one distribution, keeping their order of the genes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from crosscohort.stats.arrays import Floats
+from crosscohort.stats.arrays import Flags, Floats, in_slices, row_ranks, turned
 
 
-def to_common_distribution(values: Floats) -> Floats:
+def by_samples(values: Floats) -> Iterator[tuple[slice, Floats]]:
+    """A few samples at a time: their columns, and a copy with a row for each."""
+    for columns in in_slices(values.shape[1], len(values), 500_000, least=8):
+        yield columns, turned(values[:, columns])
+
+
+def sorted_samples(values: Floats) -> Iterator[Floats]:
+    """Each sample's values in rising order, without its gaps."""
+    for _, rows in by_samples(values):
+        rows.sort(axis=1)
+        yield from (row[: row.searchsorted(np.nan)] for row in rows)
+
+
+def to_common_distribution(values: Floats, out: Floats | None = None) -> Floats:
     """Quantile normalisation of genes by samples (Bolstad et al. 2003)."""
-    rows = np.ascontiguousarray(values.T)
-    ordered = np.sort(rows, axis=1)
-    for row in ordered[np.isnan(ordered[:, -1]).nonzero()[0].min(initial=len(ordered)) :]:
-        seen = row[~np.isnan(row)]
-        if 0 < seen.size < row.size:
-            row[:] = np.interp(np.linspace(0, seen.size - 1, row.size), np.arange(seen.size), seen)
-    target = ordered.mean(axis=0, where=~np.isnan(ordered[:, :1]))
-    return to_distribution(rows, target)
+    total, count = np.zeros(len(values)), 0
+    for seen in filter(len, sorted_samples(values)):
+        total += (
+            seen
+            if seen.size == total.size
+            else _at(seen, np.linspace(0, seen.size - 1, total.size))
+        )
+        count += 1
+    return to_distribution(values, total / max(count, 1), out)
 
 
-def to_distribution(rows: Floats, target: Floats) -> Floats:
-    """From samples by genes to genes by samples. Tied ranks fall between the target's values."""
-    result, places = np.full(rows.shape, np.nan), np.arange(target.size, dtype=np.float64)
-    for row, out in zip(rows, result, strict=True):
-        order = np.argsort(row)[: np.count_nonzero(~np.isnan(row))]
-        ordered = row[order]
-        first = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
-        lengths = np.diff(first, append=order.size)
-        middle = (first + (lengths - 1) / 2) * ((target.size - 1) / max(order.size - 1, 1))
-        out[order] = np.repeat(np.interp(middle, places, target), lengths)
-    return np.ascontiguousarray(result.T)
+def to_distribution(
+    values: Floats, target: Floats, out: Floats | None = None, kept: Flags | None = None
+) -> Floats:
+    """Tied ranks fall between the target's values. The samples that are `kept` stay as they are."""
+    out = np.empty(values.shape) if out is None else out
+    for columns, rows in by_samples(values):
+        for index in np.arange(len(rows)) if kept is None else np.flatnonzero(~kept[columns]):
+            ranks, seen = row_ranks(rows[[index]])[0], int((~np.isnan(rows[index])).sum())
+            rows[index] = _at(target, (ranks - 1) * ((target.size - 1) / max(seen - 1, 1)))
+        out[:, columns] = rows.T
+    return out
+
+
+def _at(ordered: Floats, places: Floats) -> Floats:
+    """As `np.interp` on whole numbers, which would search for each place."""
+    below = np.fmin(places, ordered.size - 1).astype(np.intp)
+    low = ordered.take(below)
+    return np.asarray(low + (places - below) * (ordered.take(below + 1, mode="clip") - low))

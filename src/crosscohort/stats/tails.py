@@ -41,9 +41,12 @@ def _deepened(p: Floats, f: Floats, df1: Floats, df2: Floats) -> Floats:
 
 def log_order_tail(log_x: Floats, r: Integers, k: Integers) -> Floats:
     """The log chance that the r-th smallest of k uniform values is at most x."""
+    log_x, r, k = np.broadcast_arrays(log_x, r, k)
     p = special.betainc(r, k - r + 1, np.exp(log_x))
-    first_term = r * log_x - np.log(r) - special.betaln(r, k - r + 1)
-    return np.asarray(np.where(p < _UNDERFLOW, first_term, np.log(np.maximum(p, _UNDERFLOW))))
+    log_p: Floats = np.log(np.maximum(p, _UNDERFLOW))
+    far = p < _UNDERFLOW
+    log_p[far] = r[far] * log_x[far] - np.log(r[far]) - special.betaln(r[far], (k - r + 1)[far])
+    return log_p
 
 
 def log_gamma_tail(shape: Integers, x: Floats) -> Floats:

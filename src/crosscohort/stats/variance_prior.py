@@ -39,8 +39,9 @@ def fit_prior(variances: Floats, df: Floats, level: Floats | None = None) -> Var
     variances, half_df = variances[usable], df[usable] / 2
     # A zero variance has no logarithm.
     variances = np.maximum(variances, 1e-5 * (float(np.median(variances)) or 1.0))
-    levels, level_of, counts = np.unique(half_df, return_inverse=True, return_counts=True)
-    logs = np.log(variances) + (np.log(levels) - special.digamma(levels))[level_of]
+    levels, counts = np.unique(half_df, return_counts=True)
+    bias = np.log(levels) - special.digamma(levels)
+    logs = np.log(variances) + bias[levels.searchsorted(half_df)]
 
     centre, terms = np.full(genes, logs.mean()), 1
     if level is not None and np.ptp(level[usable]) > 0:
@@ -61,8 +62,8 @@ def _inverse_trigamma(target: float) -> float:
     """Newton's method on 1/trigamma, which is almost a straight line."""
     x = 0.5 + 1 / target
     for _ in range(50):
-        value = special.polygamma(1, x)
-        step = value * (1 - value / target) / special.polygamma(2, x)
+        value = special.zeta(2, x)
+        step = value * (1 - value / target) / (-2 * special.zeta(3, x))
         x += step
         if abs(step) < 1e-12 * x:
             break

@@ -1,12 +1,11 @@
 """The one wrapper that runs every step, and the only code that sees Snakemake's job object."""
 
-import gc
 import os
 import sys
 import time
 import traceback
 from dataclasses import dataclass
-from importlib import import_module, util
+from importlib import import_module
 from pathlib import Path
 from resource import RUSAGE_SELF, getrusage
 from types import ModuleType
@@ -15,6 +14,7 @@ from typing import Any, NoReturn
 from crosscohort.errors import InputError, error_lines, printable
 from crosscohort.files import NO_ROOM
 from crosscohort.occupancy import announce_job
+from crosscohort.starting import lasting_objects, load_when_used
 
 # Set by a run that ends by showing the logs' errors, which Snakemake's `module` cannot do.
 REPORTS_ERRORS = "CROSSCOHORT_REPORTS_ERRORS"
@@ -59,24 +59,11 @@ def run(job: Any) -> NoReturn:
 
 
 def _step_of(task: Any) -> ModuleType:
-    """Imports leave no garbage, so the search for it is put off, and skips what they made."""
-    gc.disable()
-    # SciPy loads all of NumPy's submodules, of which these two are slow and never used.
-    for name in ("f2py", "testing"):
-        _load_when_used("numpy", name)
-    step = import_module(task.modules()[0])
-    gc.freeze()
-    gc.enable()
-    return step
-
-
-def _load_when_used(package: str, name: str) -> None:
-    spec = util.find_spec(f"{package}.{name}")
-    if spec and spec.loader and spec.name not in sys.modules:
-        spec.loader = util.LazyLoader(spec.loader)
-        module = sys.modules[spec.name] = util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        setattr(sys.modules[package], name, module)
+    with lasting_objects():
+        # SciPy loads all of NumPy's submodules, of which these two are slow and never used.
+        for name in ("f2py", "testing") if task.computes else ():
+            load_when_used("numpy", name)
+        return import_module(task.modules()[0])
 
 
 def _limit_threads(threads: int) -> None:

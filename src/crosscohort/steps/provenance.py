@@ -9,6 +9,7 @@ from crosscohort.steps.tasks import Task
 @dataclass(frozen=True)
 class LockTask(Task):
     step = "lock"
+    computes = False
     config: Config
     other_files: list[str]  # what jobs read besides the studies' files
     results: list[str]  # a file that leaves the list must leave the lock too

@@ -32,6 +32,7 @@ class Methods:
 @dataclass(frozen=True)
 class Task:
     step: ClassVar[str]
+    computes: ClassVar[bool] = True  # and so imports the numerical libraries
     methods: Methods
 
     def modules(self) -> list[str]:
@@ -131,6 +132,7 @@ class QualityTask(Task):
 
 class HandOutTask(Task):
     step = "hand_out"
+    computes = False
 
 
 @dataclass(frozen=True)
