@@ -3,10 +3,12 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 
 import pytest
 import yaml
 
+from crosscohort.planning.fingerprint import summary
 from tests.helpers import ROOT
 
 STAGES = [
@@ -37,6 +39,18 @@ def test_a_stage_imports_no_later_stage_and_not_snakemake(stage):
     for path in (ROOT / "src" / "crosscohort" / stage).rglob("*.py"):
         pattern = rf"^\s*(from|import) (snakemake|crosscohort\.({forbidden}))\b"
         assert not re.search(pattern, path.read_text(), re.MULTILINE), path
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    paths = {
+        ".".join(path.relative_to(ROOT / "src").with_suffix("").parts): path
+        for path in (ROOT / "src").rglob("*.py")
+    }
+    imports = {name: summary(path.read_text())[1] & paths.keys() for name, path in paths.items()}
+    order = list(TopologicalSorter(imports).static_order())
+    assert order.index("crosscohort.study") < order.index("crosscohort.analysis")
+    below = ("crosscohort.appraise", "crosscohort.steps", "crosscohort.config.load")
+    assert not [name for name in imports["crosscohort.analysis"] if name.startswith(below)]
 
 
 def test_planning_and_study_jobs_import_only_what_they_need():

@@ -5,14 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 from crosscohort.analysis import analyse
 from crosscohort.appraise import merging
 from crosscohort.errors import InputError
+from crosscohort.merge import dwd
 from crosscohort.merge.batches import Batches
 from crosscohort.merge.impute import impute
 from crosscohort.merge.merged import merge, run
 from crosscohort.merge.methods import METHODS
+from crosscohort.merge.simpson import contradicted
 from crosscohort.merge.xpn import BlockModel
 from crosscohort.method import Choice
 from tests.helpers import make_study, matrix, null_studies, reference
@@ -79,6 +82,37 @@ def test_dwd_equals_conor_up_to_a_constant_a_gene():
     shifts, theirs = adjusted("dwd") - np.hstack([A, B]), reference("out/dwd")
     assert_allclose(shifts[:, 0] - shifts[:, -1], theirs["shift_a"] - theirs["shift_b"], atol=1e-5)
     assert_allclose(shifts.mean(axis=1), 0, atol=1e-10)
+
+
+def test_dwd_on_some_of_many_samples_shifts_them_as_on_all(monkeypatch):
+    rng = np.random.default_rng(0)
+    batches = Batches(np.repeat([0, 1, 2], [500, 400, 100]), list("abc"))
+    values = rng.normal(size=(600, 1000)) + rng.normal(size=(600, 3))[:, batches.codes]
+    values[rng.random(values.shape) < 0.01] = np.nan
+    some = adjusted("dwd", values, batches) - values
+    monkeypatch.setattr(dwd, "MOST_SAMPLES", 1000)
+    every = adjusted("dwd", values, batches) - values
+    assert 0 < np.nanstd(some - every) < 0.1 * np.nanstd(every)
+
+
+@pytest.mark.parametrize("bins", [4, 8, 200])
+def test_qd_is_the_bin_of_each_mean_rank_whatever_the_ties_and_gaps(bins):
+    rng = np.random.default_rng(bins)
+    values = rng.normal(size=(101, 22)).round(1)
+    values[rng.random(values.shape) < np.linspace(0, 1, 22)] = np.nan
+    ranks = np.floor(stats.rankdata(values, axis=0, nan_policy="omit"))
+    level = np.ceil(ranks * bins / np.maximum(np.isfinite(values).sum(axis=0), 1)) - bins // 2
+    assert_allclose(adjusted("qd", values, bins=bins), level - (level > 0))
+
+
+@pytest.mark.parametrize("name", BLIND)
+def test_overwriting_the_values_changes_no_result_and_is_not_done_unasked(name):
+    values = np.hstack([A, B])
+    values[3, 5] = values[7, 12:] = np.nan
+    given = values.copy()
+    kept = adjusted(name, given)
+    assert_allclose(given, values)
+    assert_allclose(adjusted(name, given, replace(TWO, may_overwrite=True)), kept, atol=1e-12)
 
 
 def test_xpn_equals_conor_with_its_clusters_and_is_near_it_with_random_ones():
@@ -155,7 +189,7 @@ def test_the_evidence_equals_its_formulas_and_names_a_reversed_gene():
     merged = merge(
         [make_study("a", first, case), make_study("b", second, ~case)], Choice("none"), LIMMA
     )
-    assert "g001" in merging.contradicted(merged)
+    assert "g001" in contradicted(merged)
     assert merged.table.row(0, named=True)["log2fc"] == pytest.approx(1, abs=0.2)
     found = merging.variances(merged.after)
     assert found["inter_sample"] == pytest.approx(np.mean([first.var(axis=1), second.var(axis=1)]))

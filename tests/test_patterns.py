@@ -48,3 +48,14 @@ def test_planted_shapes_are_found_across_studies_with_other_times_and_genes(two_
         assert "g0" in chapter(None, found, True, [], Path("c.json")).html
         nothing = courses(summaries(*studies), studies[0].genes.clear(), 3)
         assert "no finding" in chapter(None, nothing, False, [], Path("c.json")).html
+
+
+def test_a_gap_gives_the_course_that_leaving_its_sample_out_gives():
+    rng, time = np.random.default_rng(3), np.arange(30.0) % 5
+    whole = make_study("s", rng.normal(size=(1, 30)) + np.sin(time), Design(time=time))
+    gapped = replace(whole, values=np.where(np.arange(30) == 7, np.nan, whole.values))
+    first, second = (
+        courses(summaries(study), study.genes, 1).centres["mean"]
+        for study in (gapped, whole.take(np.arange(30) != 7))
+    )
+    assert_allclose(first, second, atol=1e-7)

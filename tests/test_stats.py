@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
-from crosscohort.stats import linear
+from crosscohort.stats import arrays, linear
 from crosscohort.stats.arrays import indicators, row_quantiles
 from crosscohort.stats.correlation import correlations
 from crosscohort.stats.fdr import adjust
@@ -116,3 +116,19 @@ def test_a_fit_with_hundreds_of_blocks_equals_least_squares():
     for row, start in enumerate((0, 7)):
         expected = np.linalg.lstsq(model[start:], y[row, start:], rcond=None)[0][0]
         assert found.coefficient[row] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ranks_means_and_turning_agree_with_scipy_on_ties_gaps_and_infinities(seed):
+    rng = np.random.default_rng(seed)
+    shape = [(1, 1), (3, 2), (40, 7), (700, 400), (2, 60_000)][seed % 5]
+    values = rng.normal(size=shape).round(seed % 4)
+    values[rng.random(shape) < seed % 3 / 5] = np.nan
+    assert_allclose(arrays.turned(values), values.T)
+    means = np.ma.masked_invalid(values).mean(axis=1).filled(np.nan)
+    assert_allclose(arrays.row_means(values), means, atol=1e-12)
+    assert (arrays.stable_order(values[0]) == np.argsort(values[0], kind="stable")).all()
+    values[rng.random(shape) < seed % 2 / 10] = np.inf
+    for row, ranks in zip(values, arrays.row_ranks(values), strict=True):
+        assert_allclose(ranks[~np.isnan(row)], stats.rankdata(row[~np.isnan(row)]))
+        assert np.isnan(ranks[np.isnan(row)]).all()

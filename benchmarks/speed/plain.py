@@ -219,8 +219,9 @@ def one_left_out(filled, case):
     return NearestCentroid().fit(x[1:, genes], case[1:]).predict(x[:1, genes])
 
 
-def sexes(filled):
-    return KMeans(2).fit_predict(filled[:4].T)
+def sexes(filled, study):
+    is_marker = study.genes["symbol"].str.to_uppercase().is_in(["XIST", "RPS4Y1", "DDX3Y"])
+    return KMeans(2).fit_predict(filled[is_marker.arg_true()].T) if is_marker.any() else None
 
 
 def associations(study):

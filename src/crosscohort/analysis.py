@@ -6,11 +6,11 @@ from functools import partial
 
 import polars as pl
 
-from crosscohort.appraise.merging import marked
 from crosscohort.config.model import default_combinations, default_test
 from crosscohort.de.table import differential, published, untested
 from crosscohort.errors import InputError, concerning, listing
 from crosscohort.merge import merged
+from crosscohort.merge.simpson import marked
 from crosscohort.merge.transform import Transform
 from crosscohort.meta.methods import METHODS
 from crosscohort.meta.summaries import Summaries

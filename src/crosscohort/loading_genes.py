@@ -9,15 +9,15 @@ import polars as pl
 from crosscohort.config.load import load
 from crosscohort.config.text import read_config
 from crosscohort.planning import interpretation
-from crosscohort.planning.plan import Plan
+from crosscohort.planning.plan import Plan, naming
 from crosscohort.sources.pathways import read_collections
+from crosscohort.steps.annotation import gene_index
 from crosscohort.steps.fetch_collections import fetch_collections
-from crosscohort.steps.interpreting import gene_index
 
 
 def load_gene_index(config: str | Path | Mapping[str, Any]) -> pl.DataFrame | None:
     """Every name of every gene, once `load_studies` has fetched the table; None without one."""
-    return gene_index(interpretation.naming(_plan(config).config))
+    return gene_index(naming(_plan(config).config))
 
 
 def load_gene_sets(config: str | Path | Mapping[str, Any]) -> dict[str, dict[str, set[str]]]:

@@ -25,3 +25,17 @@ def completed(table: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
     """The table with an empty numeric column for each of these that it lacks."""
     absent = [name for name in columns if name not in table.columns]
     return table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in absent)
+
+
+def direction(sign: pl.Expr) -> pl.Expr:
+    """`up` or `down`; null for zero or no value."""
+    sign = sign.fill_nan(None)
+    return pl.when(sign > 0).then(pl.lit("up")).when(sign < 0).then(pl.lit("down"))
+
+
+def with_direction(table: pl.DataFrame) -> pl.DataFrame:
+    """A table without a `direction` gets that of its effect, or else of its fold change."""
+    if "direction" in table.columns:
+        return table
+    sizes = [name for name in ("effect", "log2fc") if name in table.columns]
+    return table.with_columns(direction=direction(pl.coalesce(sizes)))

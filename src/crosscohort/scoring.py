@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from crosscohort.config.model import ACCESSION
+from crosscohort.config.study import ACCESSION
 from crosscohort.errors import InputError, concerning, counted, listing
 from crosscohort.interpret.prediction.signature import Signature
 from crosscohort.loading import load_unlabelled

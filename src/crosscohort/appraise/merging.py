@@ -5,13 +5,13 @@ import polars as pl
 
 from crosscohort.de.model import terms_of
 from crosscohort.merge.batches import Batches
-from crosscohort.merge.merged import Merged, run
+from crosscohort.merge.merged import run
 from crosscohort.merge.transform import aligned, fit_lines
-from crosscohort.method import SIGNED, Choice
+from crosscohort.method import Choice
 from crosscohort.stats import linear
 from crosscohort.stats.arrays import Floats, ratio, row_means, row_moments, zero_filled
 from crosscohort.stats.correlation import correlations
-from crosscohort.study import Study, values_of
+from crosscohort.study import Study
 
 _FOLDS = 4
 
@@ -30,30 +30,6 @@ def variances(merged: Study) -> dict[str, float]:
         "inter_platform": float(max(whole - within, 0) / n.sum()),
         "inter_sample": float(within / n.sum()),
     }
-
-
-def marked(table: pl.DataFrame, merged: Merged) -> pl.DataFrame:
-    """The merge's table of genes, with those that show Simpson's paradox marked."""
-    return table.with_columns(simpson=pl.col("gene").is_in(contradicted(merged).implode()))
-
-
-def contradicted(merged: Merged) -> pl.Series:
-    """Simpson's paradox: genes that go one way in every study, and the other when pooled."""
-    after, own, start = merged.after, [], 0
-    if after.design.outcome not in SIGNED:
-        return after.genes["gene"].clear()
-    tested = terms_of(after.design).tested
-
-    def sign(values: Floats, outcome: Floats) -> Floats:
-        terms = linear.Terms(outcome, np.zeros(len(outcome), int))
-        return np.sign(linear.fit(values, terms).coefficient)
-
-    for study in merged.studies:
-        end = start + len(study.samples)
-        own.append(sign(values_of(study, after.genes["gene"]), tested[start:end]))
-        start = end
-    against = np.array(own) * sign(after.values, tested)
-    return after.genes["gene"].filter(np.fmax.reduce(against, axis=0) < 0)
 
 
 def co_inertia(study: Study, shared: pl.DataFrame) -> float:

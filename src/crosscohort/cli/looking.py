@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from crosscohort.config.load import load_one
-from crosscohort.config.model import StudySettings
+from crosscohort.config.study import StudySettings
 from crosscohort.errors import InputError
 from crosscohort.prepare.reading import Read, read_part, read_record
 from crosscohort.prepare.scale import to_log2

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from crosscohort.config.interpretation_checks import check_interpretation
-from crosscohort.config.model import Config, Event, StudySettings
+from crosscohort.config.model import Config
 from crosscohort.config.prediction_checks import check_prediction
 from crosscohort.config.section import Extract, Matches
+from crosscohort.config.study import Event, StudySettings
 from crosscohort.de import methods as de
 from crosscohort.errors import InputError, concerning, listing
 from crosscohort.merge import methods as merge

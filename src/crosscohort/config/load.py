@@ -11,15 +11,9 @@ from urllib.parse import urlsplit
 from pydantic import Field, TypeAdapter, ValidationError
 
 from crosscohort.config.consistency import analyses
-from crosscohort.config.model import (
-    ACCESSION,
-    PLATFORM,
-    Config,
-    StudySettings,
-    default_combinations,
-    default_test,
-)
+from crosscohort.config.model import Config, default_combinations, default_test
 from crosscohort.config.section import expanded
+from crosscohort.config.study import ACCESSION, PLATFORM, StudySettings
 from crosscohort.config.wording import reword
 from crosscohort.de import methods as de
 from crosscohort.errors import InputError, concerning, listing

@@ -1,6 +1,7 @@
 """Check that the settings of signatures and classifiers suit the analysis."""
 
-from crosscohort.config.model import Config, StudySettings
+from crosscohort.config.model import Config
+from crosscohort.config.study import StudySettings
 from crosscohort.errors import InputError, concerning
 from crosscohort.sources.samples import loose_name
 

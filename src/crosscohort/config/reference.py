@@ -7,7 +7,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import TypeAdapter
 
-from crosscohort.config.model import Config, StudySettings
+from crosscohort.config.model import Config
+from crosscohort.config.study import StudySettings
 from crosscohort.de import methods as de
 from crosscohort.merge import methods as merge
 from crosscohort.meta import methods as meta

@@ -3,7 +3,8 @@
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from crosscohort.config.model import Config, StudySettings
+from crosscohort.config.model import Config
+from crosscohort.config.study import StudySettings
 from crosscohort.errors import listing, suggestion
 from crosscohort.method import Choice
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from crosscohort.config.model import StudySettings
+from crosscohort.config.study import StudySettings
 from crosscohort.de.effects import hedges_g
 from crosscohort.errors import InputError
 from crosscohort.results import ranked

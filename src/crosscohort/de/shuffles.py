@@ -36,7 +36,9 @@ class Shuffles:
         self.df = seen.sum(axis=1) - (seen @ members > 0).sum(axis=1) - basis.shape[1] + 0 * y[:, 0]
         y *= ratio(1.0, np.sqrt(self.squares * (self.squares > 1e-20)))[:, None]
         self._y = y.astype(np.float32)
-        self._seen = None if seen.all() else seen.astype(np.float32)
+        # A gene without any value is NaN already, and needs no care.
+        is_even = (seen.all(axis=1) | ~seen.any(axis=1)).all()
+        self._seen = None if is_even else seen.astype(np.float32)
         self._has_intercept = terms.blocks is not None
 
         tested = terms.tested.reshape(design.size, -1)

@@ -19,6 +19,7 @@ from crosscohort.meta.summaries import Summaries
 from crosscohort.method import Choice, generator
 from crosscohort.prepare.gene_names import resolve
 from crosscohort.prepare.naming import label, own_index
+from crosscohort.results import direction
 from crosscohort.stats import fdr
 from crosscohort.stats.arrays import Flags
 from crosscohort.stats.tails import log_overlap_tail
@@ -121,7 +122,7 @@ def in_each_study(
                 test=pl.lit(test),
                 study=pl.lit(study.name),
                 genes=members.sum(axis=1).astype(np.int64),
-                direction=_direction(pl.lit(z)),
+                direction=direction(pl.lit(z)),
                 log_p=found.log_p,
                 statistic=found.statistic,
                 effect=z / np.sqrt(effects.df),
@@ -160,7 +161,7 @@ def pooled(each: pl.DataFrame, pooling: str = "random-effects", adjust: str = "b
             test=pl.lit(test),
             studies=studies.counts,
             genes=np.nanmax(studies["genes"], axis=0).astype(np.int64),
-            direction=_direction(pl.lit(sign)),
+            direction=direction(pl.lit(sign)),
             log_p=log_p,
             effect=effect,
             agreeing=(studies["sign"] == sign).sum(axis=0),
@@ -200,10 +201,6 @@ def over_representation(
         )
         tables.append(table)
     return _adjusted(pl.concat(tables), adjust)
-
-
-def _direction(sign: pl.Expr) -> pl.Expr:
-    return pl.when(sign.fill_nan(None) > 0).then(pl.lit("up")).when(sign < 0).then(pl.lit("down"))
 
 
 def _adjusted(table: pl.DataFrame, adjust: str) -> pl.DataFrame:

@@ -12,7 +12,16 @@ from crosscohort.errors import InputError
 from crosscohort.interpret.samples import in_sds, testable
 from crosscohort.meta.summaries import Summaries
 from crosscohort.method import generator
-from crosscohort.stats.arrays import Floats, Integers, indicators, ratio, row_means, zero_filled
+from crosscohort.stats import linear
+from crosscohort.stats.arrays import (
+    Floats,
+    Integers,
+    in_slices,
+    indicators,
+    ratio,
+    row_means,
+    zero_filled,
+)
 from crosscohort.study import Study, values_of
 
 _STARTS = 10
@@ -109,9 +118,14 @@ def _profiles(study: Study, genes: pl.Series) -> tuple[Floats, Floats]:
         model = model[:, subjects[0].shape[1] :]  # time then varies between subjects only
     coefficients = zero_filled(values) @ np.linalg.pinv(model)[-terms.width :].T
     gaps = np.isnan(values)
-    for row in np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1)):
-        fit = np.linalg.lstsq(model[~gaps[row]], values[row, ~gaps[row]])[0]
-        coefficients[row] = fit[-terms.width :]
+    uneven, width = np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1)), model.shape[1]
+    for run in in_slices(uneven.size, max(width**2, design.size)):
+        y, seen = linear.observed(values[uneven[run]])
+        # The ridge picks the least of the solutions where columns are redundant.
+        xx = linear.cross_products(seen, model, model) + 1e-9 * np.eye(width)
+        coefficients[uneven[run]] = np.linalg.solve(xx, (y @ model)[..., None])[
+            :, -terms.width :, 0
+        ]
     rows = np.arange(design.size) if design.case is None else np.flatnonzero(design.case)
     times, first = np.unique(design.time[rows], return_index=True)
     curves = coefficients @ terms.tested.reshape(design.size, -1)[rows[first]].T

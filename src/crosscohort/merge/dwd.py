@@ -25,13 +25,8 @@ def dwd(values: Floats, batches: Batches) -> Adjusted:
         old = np.concatenate([batches.members[each] for each in joined])
         sides = _spaced(old), _spaced(batches.members[new])
         chosen, weights = np.concatenate(sides), sizes[joined] / old.size
-        centre, codes = (means + shifts)[:, joined] @ weights, batches.codes[chosen]
-        points = values.take(chosen, axis=1)
-        for genes in in_slices(len(points), points.shape[1], 50_000):
-            np.copyto(
-                points[genes], means[genes].take(codes, axis=1), where=np.isnan(points[genes])
-            )
-            points[genes] += (shifts[genes] - centre[genes, None]).take(codes, axis=1)
+        centre = (means + shifts)[:, joined] @ weights
+        points = _moved(values, chosen, batches.codes[chosen], means, shifts - centre[:, None])
         is_new = np.arange(chosen.size) >= sides[0].size
         direction = points @ separating_weights(points.T @ points, is_new)
         gap, share = (
@@ -43,6 +38,19 @@ def dwd(values: Floats, batches: Batches) -> Adjusted:
     return Adjusted(batches.moved(values, None, shifts))
 
 
+def _moved(
+    values: Floats, chosen: Integers, codes: Integers, means: Floats, shifts: Floats
+) -> Floats:
+    """These samples after their batches' shifts, with the batch's mean for a gap."""
+    points = np.empty((len(values), chosen.size))
+    for genes in in_slices(len(values), chosen.size, 30_000):
+        some = values[genes].take(chosen, axis=1)
+        rows, columns = np.divmod(np.flatnonzero(np.isnan(some)), chosen.size)
+        some[rows, columns] = means[genes][rows, codes[columns]]
+        np.add(some, shifts[genes].take(codes, axis=1), out=points[genes])
+    return points
+
+
 def _spaced(samples: Integers) -> Integers:
     count = min(samples.size, MOST_SAMPLES)
     return samples[np.arange(count) * samples.size // count]
@@ -50,8 +58,8 @@ def _spaced(samples: Integers) -> Integers:
 
 def separating_weights(products: Floats, side: Flags) -> Floats:
     """The weights of the samples whose sum is the unit normal of the best hyperplane."""
-    centring = np.eye(side.size) - 1 / side.size
-    squares, vectors = np.linalg.eigh(centring @ products @ centring)
+    means = products.mean(axis=0)
+    squares, vectors = np.linalg.eigh(products - means - means[:, None] + means.mean())
     kept = squares > 1e-10 * squares[-1]
     roots, vectors = np.sqrt(squares[kept]), vectors[:, kept]
     points, label = vectors * roots, np.where(side, 1.0, -1.0)

@@ -30,7 +30,7 @@ def classical(
     """
     variance = studies["se"] ** 2
     if weights == "bootstrap":
-        from crosscohort.meta.resampled import bootstrap_variances
+        from crosscohort.meta.bootstrapped import bootstrap_variances  # few runs need it
 
         assert rng is not None
         variance = bootstrap_variances(studies, rng)

@@ -10,11 +10,11 @@ from crosscohort.de.effects import hedges_g
 from crosscohort.de.shuffles import REAL, SHUFFLED, Shuffles
 from crosscohort.design import Design
 from crosscohort.meta import effects, pooling
+from crosscohort.meta.bootstrapped import Resampled, spread_of
 from crosscohort.meta.summaries import Combined, Summaries
-from crosscohort.stats.arrays import Floats, in_slices, ratio, row_means, row_variances
+from crosscohort.stats.arrays import in_slices, ratio
 from crosscohort.stats.linear import Terms, fit
 from crosscohort.stats.null_counts import NullCounts
-from crosscohort.stats.resampling import bootstrap_counts, resampled_moments
 from crosscohort.stats.tails import log_two_sided_t
 from crosscohort.study import Study
 
@@ -46,11 +46,11 @@ def permutation(
 
 def bootstrap(studies: Summaries, rng: np.random.Generator, resamples: int = 1000) -> Combined:
     """DerSimonian and Laird's mean, over its SD in resamples drawn within study and group."""
-    each = [_Resampled(studies, i, rng, resamples) for i in range(len(studies.studies))]
+    each = [Resampled(studies, i, rng, resamples) for i in range(len(studies.studies))]
     df, se = (studies.counts - 1).astype(np.float32), np.empty(studies.genes.height)
     for genes in in_slices(df.size, len(each) * resamples, _CELLS):
         se[genes] = (
-            _spread(_pooled([study.effects(genes) for study in each], df[genes]).mean) ** 0.5
+            spread_of(_pooled([study.effects(genes) for study in each], df[genes]).mean) ** 0.5
         )
     combined = effects.dersimonian_laird(studies)
     assert combined.effect is not None
@@ -60,18 +60,6 @@ def bootstrap(studies: Summaries, rng: np.random.Generator, resamples: int = 100
     details = {"se": se, "ci_low": combined.effect - margin, "ci_high": combined.effect + margin}
     log_p = log_two_sided_t(ratio(combined.effect, se), se_df)
     return replace(combined, log_p=log_p, details=lambda: details)
-
-
-def bootstrap_variances(
-    studies: Summaries, rng: np.random.Generator, resamples: int = 500
-) -> Floats:
-    """The variance of each study's g over resamples, holding one study at a time."""
-    variances = np.empty(studies.present.shape)
-    for index, row in enumerate(variances):
-        study = _Resampled(studies, index, rng, resamples)
-        for genes in in_slices(row.size, resamples, 100_000):
-            row[genes] = _spread(study.effects(genes)[0])
-    return np.where(variances > 0, variances, studies["se"] ** 2)
 
 
 class _Shuffled:
@@ -94,49 +82,9 @@ class _Shuffled:
         return hedges_g(d, self._error[genes], self._df[genes])
 
 
-class _Resampled:
-    """One study's unmoderated g in bootstrap samples. Pairs are drawn together."""
-
-    def __init__(
-        self, studies: Summaries, index: int, rng: np.random.Generator, count: int
-    ) -> None:
-        study = studies.samples_of(index)
-        case, order = study.design.case, np.argsort(study.design.blocks, kind="stable")
-        assert case is not None
-        groups = [study.values[:, order[case[order] == flag]] for flag in (True, False)]
-        means = [row_means(group) for group in groups]
-        self._groups = [
-            (g - m[:, None]).astype(np.float32) for g, m in zip(groups, means, strict=True)
-        ]
-        self._counts = [bootstrap_counts(group.shape[1], rng, count) for group in groups]
-        if study.design.pair is not None:
-            self._counts[1] = self._counts[0]
-        df = studies["n"][index] - 2
-        error = studies["se"][index] ** 2 - ratio(studies["effect"][index] ** 2, 2 * (df + 2))
-        # A resample that repeats one sample has no spread, and its g would be infinite.
-        floor = 0.05 * df * np.fmax(*map(row_variances, groups))
-        parts = means[0] - means[1], df, error, floor
-        self._difference, self._df, self._error, self._floor = np.array(parts, np.float32)
-
-    def effects(self, genes: slice) -> tuple[Any, Any]:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            (_, d, squares), (_, mean, more) = (
-                resampled_moments(group[genes], counts)
-                for group, counts in zip(self._groups, self._counts, strict=True)
-            )
-            d += self._difference[genes] - mean
-            squares += more
-            d *= np.sqrt(self._df[genes] / np.maximum(squares, self._floor[genes]))
-        return hedges_g(d, self._error[genes], self._df[genes])
-
-
 def _pooled(each: list[tuple[Any, Any]], df: Any) -> pooling.Pooled:
     effect, variance = (np.stack(parts) for parts in zip(*each, strict=True))
     if np.isnan(variance.sum()):
         effect, variance = pooling.filled(effect, variance)
     variance += pooling.dersimonian_laird(effect, variance, df)
     return pooling.pool(effect, np.reciprocal(variance, out=variance))
-
-
-def _spread(draws: Any) -> Floats:
-    return row_variances(draws.T.astype(np.float64))

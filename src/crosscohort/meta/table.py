@@ -11,7 +11,7 @@ from crosscohort.meta.methods import METHODS
 from crosscohort.meta.regression import FEWEST_FOR_EGGER, egger
 from crosscohort.meta.summaries import Combined, Summaries
 from crosscohort.method import Choice
-from crosscohort.results import ranked
+from crosscohort.results import direction, ranked
 from crosscohort.stats.arrays import Floats
 
 _ORDER = (
@@ -69,9 +69,8 @@ def meta_analyse(
     if combined.fdr is not None:
         table = table.with_columns(fdr="own_fdr")
     sign = pl.when(pl.col("p").is_not_null()).then("sign")
-    direction = pl.when(sign > 0).then(pl.lit("up")).when(sign < 0).then(pl.lit("down"))
     first = [name for name in _ORDER if name in (*table.columns, "direction")]
-    table = table.with_columns(direction=direction)
+    table = table.with_columns(direction=direction(sign))
     return table.select(*first, pl.exclude(*first, "sign", "log_p", *extras))
 
 

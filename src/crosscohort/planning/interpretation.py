@@ -2,9 +2,9 @@
 
 import sys
 
-from crosscohort.config.model import Config, Genes
+from crosscohort.config.model import Config
 from crosscohort.errors import InputError, concerning, error_lines
-from crosscohort.planning.plan import Plan, mapping_code
+from crosscohort.planning.plan import Plan, naming
 from crosscohort.sources.archive import local_file
 from crosscohort.sources.collections import Collections
 from crosscohort.steps import interpretation_tasks as tasks
@@ -51,11 +51,6 @@ def patterns(plan: Plan) -> tasks.PatternsTask:
 def power(plan: Plan) -> tasks.PowerTask:
     config = plan.config
     return tasks.PowerTask(plan.methods(), config.planning, config.significance.fdr, config.seed)
-
-
-def naming(config: Config) -> tasks.Naming:
-    genes = Genes(config.genes.organism, config.genes.reference, config.genes.accessions)
-    return tasks.Naming(genes, config.mirror, mapping_code())
 
 
 def collections(config: Config) -> Collections:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from crosscohort.config.consistency import analyses
-from crosscohort.config.model import Config, StudySettings
+from crosscohort.config.model import Config, Genes
+from crosscohort.config.study import StudySettings
 from crosscohort.digests import digest, text_digest
 from crosscohort.errors import InputError, concerning
 from crosscohort.planning.fingerprint import fingerprint
@@ -148,12 +149,7 @@ class Plan:
         config = self.config
         methods = self.methods(test=config.de.method)
         return tasks.PublishTask(
-            methods,
-            config.genes,
-            config.mirror,
-            self.names("study"),
-            self.names("validation"),
-            mapping_code(),
+            methods, config.genes, naming(config), self.names("study"), self.names("validation")
         )
 
     def hand_out(self) -> tasks.HandOutTask:
@@ -193,9 +189,7 @@ class Plan:
             config.title,
             config.studies,
             config.qc.gene_sets,
-            config.genes,
-            config.mirror,
-            mapping_code(),
+            naming(config),
             config.seed,
         )
 
@@ -244,3 +238,8 @@ class Plan:
 
 def mapping_code() -> str:
     return fingerprint("crosscohort.steps.annotation")
+
+
+def naming(config: Config) -> tasks.Naming:
+    genes = Genes(config.genes.organism, config.genes.reference, config.genes.accessions)
+    return tasks.Naming(genes, config.mirror, mapping_code())

@@ -1,8 +1,8 @@
 """The tasks of the signature and the classifiers."""
 
-from crosscohort.config.model import Genes, default_combinations
+from crosscohort.config.model import default_combinations
 from crosscohort.method import Choice
-from crosscohort.planning.plan import Plan, mapping_code
+from crosscohort.planning.plan import Plan, naming
 from crosscohort.steps.prediction_tasks import ClassifierTask, SignatureTask
 from crosscohort.steps.tasks import Methods
 
@@ -13,9 +13,7 @@ def signature_task(plan: Plan) -> SignatureTask:
         _ranking(plan),
         config.signature,
         config.significance,
-        Genes(config.genes.organism, config.genes.reference),
-        config.mirror,
-        mapping_code(),
+        naming(config),
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from crosscohort.config.model import Scale, StudySettings
+from crosscohort.config.study import Scale, StudySettings
 from crosscohort.errors import InputError
 from crosscohort.prepare.assay import check_assay
 from crosscohort.prepare.channels import orient

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crosscohort.config.model import StudySettings
+from crosscohort.config.study import StudySettings
 from crosscohort.errors import InputError, listing
 from crosscohort.prepare.assay import field_of
 from crosscohort.sources.samples import Samples, loose_value

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from crosscohort.config.model import Event, StudySettings
 from crosscohort.config.section import Extract
+from crosscohort.config.study import Event, StudySettings
 from crosscohort.design import Design
 from crosscohort.errors import InputError, listing
 from crosscohort.prepare.labels import Selection, matching

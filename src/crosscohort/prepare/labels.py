@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from crosscohort.config.model import StudySettings
 from crosscohort.config.section import Label, Matches
+from crosscohort.config.study import StudySettings
 from crosscohort.errors import InputError, listing
 from crosscohort.sources.samples import Column, Samples, loose_value
 from crosscohort.stats.arrays import Flags

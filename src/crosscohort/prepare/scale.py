@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crosscohort.config.model import Scale
+from crosscohort.config.study import Scale
 from crosscohort.errors import InputError, counted, listing
 from crosscohort.sources.measured import Measured
 from crosscohort.stats.arrays import (

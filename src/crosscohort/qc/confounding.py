@@ -33,18 +33,19 @@ def check_attributes(study: Study, modelled: Collection[str]) -> list[Flag]:
     """`modelled` names the attributes that the design already uses."""
     used, outcome, flags = set(map(loose_name, modelled)), _outcome(study.design), []
     for key, texts in study.attributes.items():
-        values = np.array([loose_value(text) for text in texts])
-        known = ~np.isin(values, list(MISSING))
+        loose = {text: loose_value(text) for text in set(texts)}
+        values = [loose[text] for text in texts if loose[text] not in MISSING]
+        known = np.array([loose[text] not in MISSING for text in texts])
         if loose_name(key) in used or known.mean() < 0.8:
             continue
         if _SUBJECT.match(loose_name(key)):
-            flags += _repeated(key, values[known].tolist(), study.design)
+            flags += _repeated(key, values, study.design)
         elif (
             outcome is not None
             and "update" not in key
             and (_RISKY.search(key) or not _RESTATING.search(key))
         ):
-            share, p = association(outcome[known], values[known].tolist())
+            share, p = association(outcome[known], values)
             if share > _LEAST_SHARE and p < (0.05 if share > 0.99 else 0.005):
                 fix = (
                     "No adjustment can tell the two apart."
@@ -62,9 +63,10 @@ def association(outcome: Floats, values: list[str]) -> tuple[float, float]:
     For categories the test is Pearson's chi-square, times (n - 1) / n.
     """
     size, levels = len(values), len(set(values))
-    numbers = [re.fullmatch(r"(-?\d+\.?\d*) ?[a-z]*", value) for value in values]
-    if all(numbers) and levels > max(5, size / 4):
-        columns = np.array([[float(number[1])] for number in numbers if number])
+    found = {value: re.fullmatch(r"(-?\d+\.?\d*) ?[a-z]*", value) for value in set(values)}
+    numbers = {value: float(number[1]) for value, number in found.items() if number}
+    if len(numbers) == levels > max(5, size / 4):
+        columns = np.array([[numbers[value]] for value in values])
     elif 1 < levels <= size / 2:
         columns = indicators(codes(values))
     else:

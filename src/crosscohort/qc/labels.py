@@ -3,7 +3,6 @@
 from itertools import combinations
 
 import numpy as np
-import polars as pl
 
 from crosscohort.record import Flag
 from crosscohort.sources.samples import loose_value
@@ -38,13 +37,13 @@ def check_sex(study: Study) -> tuple[list[Flag], list[Note]]:
     recorded = _recorded_sex(study)
     if not recorded.any():
         return [], []
-    name = pl.coalesce(
-        pl.col("gene").replace_strict(_IDS, default=None), pl.col("symbol").str.to_uppercase()
+    genes, rows = study.genes.select("gene", "symbol"), np.zeros(study.genes.height, np.int8)
+    is_marker = genes["gene"].is_in(list(_IDS)) | genes["symbol"].str.to_uppercase().is_in(
+        list(_MARKERS)
     )
-    signs = study.genes.select(
-        name.replace_strict(_MARKERS, default=0, return_dtype=pl.Int8)
-    ).to_series()
-    rows = signs.fill_null(0).to_numpy()
+    for row in is_marker.arg_true():
+        gene, symbol = genes.row(row)
+        rows[row] = _MARKERS[_IDS.get(gene) or symbol.upper()]
     maleness = study.values[rows != 0] * rows[rows != 0, None]
     if not (len(maleness) and study.is_log2):
         return [], [Note("Recorded sex is not checked: it has no log2 values of XIST or Y genes.")]

@@ -97,7 +97,8 @@ def across(first: Study, second: Study) -> list[Match]:
     )
     rows = rows.gather_every(-(-rows.height // _MOST_GENES) or 1)
     both = [_profiles(s.values[rows[key].to_numpy()]) for s, key in ((first, "a"), (second, "b"))]
-    partial = _partial(both)[: len(first.samples), len(first.samples) :]
+    joined, sizes = np.hstack(both), [len(first.samples), len(second.samples)]
+    partial = _partial(joined.T @ joined, sizes, len(joined))[: sizes[0], sizes[0] :]
     pairs = [pair for pair in _mutual(partial) if pair[2] > max(_AMONG_COPIES, _GAP * pair[3])]
     # Once two studies are known to overlap, weaker matches are no longer a coincidence.
     overlap = sum(r > _CERTAIN for _, _, r, _ in pairs) > 1
@@ -112,12 +113,13 @@ def within(study: Study) -> list[Match]:
     if not can_compare(study):
         return []
     profiles = _profiles(spaced_rows(study.values, _MOST_GENES))
-    distance = np.sqrt((2 - 2 * profiles.T @ profiles).clip(0))
+    products = profiles.T @ profiles
+    distance = np.sqrt((2 - 2 * products).clip(0))
     np.fill_diagonal(distance, np.inf)
     # In a handful of samples, a group's two replicates are close for good reason.
     is_large = len(distance) >= 8
-    near = np.median(np.sort(distance)[:, 1]) * (0.3 if is_large else 0.03)
-    partial = _partial([profiles])
+    near = np.median(np.partition(distance, 1)[:, 1]) * (0.3 if is_large else 0.03)
+    partial = _partial(products, [len(products)], len(profiles))
     found = np.triu((distance < near) | (is_large & (partial > _ALIKE_WITHIN)), 1)
     return [
         Match(int(a), int(b), float(partial[a, b]), bool(distance[a, b] < near))
@@ -143,13 +145,12 @@ def _unit(columns: Floats) -> Floats:
     return columns
 
 
-def _partial(studies: Sequence[Floats]) -> Floats:
-    """The partial correlation of each two samples, given all the others."""
-    joined = np.hstack(studies)
-    owner = np.repeat(range(len(studies)), [each.shape[1] for each in studies])
+def _partial(products: Floats, sizes: list[int], genes: int) -> Floats:
+    """The partial correlation of each two samples, given all the others. `sizes` are the studies'."""
+    owner = np.repeat(range(len(sizes)), sizes)
     # Centring makes a study's samples sum to zero; the large term takes that direction out.
-    products = joined.T @ joined + 10 * (owner[:, None] == owner)
-    precision = np.linalg.inv(products + (0.02 + owner.size / len(joined) / 2) * np.eye(owner.size))
+    products = products + 10 * (owner[:, None] == owner)
+    precision = np.linalg.inv(products + (0.02 + owner.size / genes / 2) * np.eye(owner.size))
     scale = np.sqrt(precision.diagonal())
     return np.asarray(-precision / np.outer(scale, scale))
 

@@ -20,6 +20,7 @@ from crosscohort.method import Choice, Method
 from crosscohort.record import MergeRecord, StudyRecord
 from crosscohort.report.chapter import Chapter
 from crosscohort.report.words import WORDS, Words
+from crosscohort.results import with_direction
 from crosscohort.study import Study
 
 
@@ -219,11 +220,7 @@ class Results:
         record: MergeRecord | None = None,
     ) -> Answer:
         table = sized(table, self.summaries).with_columns(label=pl.coalesce("symbol", "gene"))
-        if "direction" not in table:
-            rising = pl.coalesce("effect", "log2fc") >= 0
-            table = table.with_columns(
-                direction=pl.when(rising).then(pl.lit("up")).when(~rising).then(pl.lit("down"))
-            )
+        table = with_direction(table)
         return Answer(
             choice, method, file, table, findings(table, self.config.significance), record
         )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from crosscohort.config.model import StudySettings
+from crosscohort.config.study import StudySettings
 from crosscohort.errors import printable
 from crosscohort.report.content import Results
 from crosscohort.report.methods_text import methods_text

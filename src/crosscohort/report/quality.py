@@ -9,7 +9,7 @@ import polars as pl
 
 from crosscohort.appraise.influence import holds_back
 from crosscohort.appraise.quality import MEASURES, Quality
-from crosscohort.config.model import StudySettings
+from crosscohort.config.study import StudySettings
 from crosscohort.errors import counted, listing
 from crosscohort.record import StudyRecord
 from crosscohort.report.chapter import Chapter

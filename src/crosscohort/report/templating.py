@@ -7,8 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from crosscohort.config.model import Event
 from crosscohort.config.section import Extract, Label, Matches
+from crosscohort.config.study import Event
 from crosscohort.errors import counted
 
 FOLDER = Path(__file__).parent / "templates"

@@ -13,6 +13,7 @@ from crosscohort.meta.summaries import Summaries
 from crosscohort.reproduce.finished import Finished
 from crosscohort.reproduce.lock import LOCK
 from crosscohort.reproduce.tables import read_cells
+from crosscohort.results import with_direction
 
 _NUMBERS = ("fdr", "effect", "se", "log2fc", "studies")
 
@@ -87,11 +88,7 @@ def _judged(analysis: Finished, name: str, key: str) -> pl.DataFrame:
         names = _study_tables(analysis, name.rpartition("meta/")[0])
         studies = {each: _read(analysis, each).with_columns(usable=usable) for each in names}
         table = sized(table, Summaries.of(studies))
-    if "direction" not in table.columns:
-        sign = pl.coalesce(pl.col("^(effect|log2fc)$")).sign()
-        table = table.with_columns(
-            direction=sign.replace_strict({1: "up", -1: "down"}, default=None)
-        )
+    table = with_direction(table)
     found = pl.col("gene").is_in(findings(table, significance)["gene"].implode())
     table = table.select(pl.col(key).alias("gene"), "symbol", "direction", "fdr", found=found)
     return table.unique("gene", keep="first", maintain_order=True)

@@ -4,7 +4,8 @@ import glob
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from crosscohort.config.model import Genes, StudySettings
+from crosscohort.config.model import Genes
+from crosscohort.config.study import StudySettings
 from crosscohort.errors import InputError, listing
 from crosscohort.sources.archive import Absent, NoCounts, SeveralPlatforms, Source, local_file
 from crosscohort.sources.gene_files import GeneFiles, locate_genes

@@ -44,7 +44,7 @@ def _only_accessions(path: Path, written: int) -> bool:
     with opened(path) as stream:
         lines = (line for line in islice(stream, 200_000) if line[:1] not in b"!^#")
         rows = (re.split(r"[\t,;]", decode(line)) for line in lines)
-        for row in islice((row for row in rows if row[0][:1] not in "!^#"), 60):
+        for row in islice(rows, 60):
             names = {loose_name(adf_name(name.strip())) for name in row[:100]}
             if names & {*SYMBOLS, *ENTREZ, "gene", "geneassignment", "ilmngene", "ensembl"}:
                 return False

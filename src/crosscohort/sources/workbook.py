@@ -46,7 +46,9 @@ def _as_text(rows: list[list[Any]]) -> bytes:
 
     columns: dict[str, pl.Series] = {}
     for cells in zip(*rows, strict=True):
-        numbers = pl.Series([cell if type(cell) is float else None for cell in cells], dtype=float)
+        numbers = pl.Series(
+            [cell if type(cell) is float else None for cell in cells], dtype=pl.Float64
+        )
         # A workbook stores the ID 7 as 7.0, and a day as its midnight.
         text, rest = numbers.cast(pl.String).str.strip_suffix(".0"), numbers.is_null().arg_true()
         others = [_word(cells[row]) or None for row in rest.to_list()]

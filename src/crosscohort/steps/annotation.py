@@ -3,30 +3,24 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import polars as pl
 
-from crosscohort.config.model import Genes
 from crosscohort.digests import digest, text_digest
 from crosscohort.prepare.gene_names import name_index, share_known, through_orthologs, with_aliases
 from crosscohort.prepare.mapping import map_probes
 from crosscohort.sources import gene_tables
-from crosscohort.sources.archive import RESOURCES, Archive
-from crosscohort.sources.gene_files import GeneFiles, locate_genes
+from crosscohort.sources.archive import RESOURCES
+from crosscohort.sources.gene_files import GeneFiles
 from crosscohort.sources.platform import read_platform
 from crosscohort.steps.tables import read_arrow, write_arrow
+from crosscohort.steps.tasks import Naming
 
 
 @dataclass(frozen=True)
 class Annotation:
     files: GeneFiles
     code: str
-
-    @classmethod
-    def of(cls, genes: Genes, mirror: str | None, code: str) -> Self:
-        """For a job that reads no study's files."""
-        return cls(locate_genes(genes, Archive.of(mirror)), code)
 
     def index(self) -> pl.DataFrame | None:
         """Every name that means one gene of the analysis; none where names are taken as given."""
@@ -68,3 +62,8 @@ class Annotation:
                 if not path.is_file():
                     write_arrow(make(), path)
         return read_arrow(path)
+
+
+def gene_index(naming: Naming) -> pl.DataFrame | None:
+    """For a job that reads no study's files."""
+    return Annotation(naming.located(), naming.mapping_code).index()

@@ -8,8 +8,9 @@ from crosscohort.errors import concerning
 from crosscohort.interpret import gene_sets
 from crosscohort.report.gene_sets import SetResults, chapter
 from crosscohort.sources.pathways import read_collections
+from crosscohort.steps.annotation import gene_index
 from crosscohort.steps.interpretation_tasks import GeneSetsTask
-from crosscohort.steps.interpreting import candidates, gene_index, headline
+from crosscohort.steps.interpreting import candidates, headline
 from crosscohort.steps.job import Files
 from crosscohort.steps.store import read_summaries, read_tests
 from crosscohort.steps.tables import write_tsv

@@ -7,8 +7,9 @@ from crosscohort.errors import InputError, concerning, listing
 from crosscohort.interpret.hypotheses import check_hypotheses
 from crosscohort.report.hypotheses import chapter
 from crosscohort.sources.gene_sets import read_signature
+from crosscohort.steps.annotation import gene_index
 from crosscohort.steps.interpretation_tasks import HypothesesTask
-from crosscohort.steps.interpreting import gene_index, with_validation
+from crosscohort.steps.interpreting import with_validation
 from crosscohort.steps.job import Files
 from crosscohort.steps.tables import write_tsv
 

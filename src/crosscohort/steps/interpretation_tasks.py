@@ -3,30 +3,10 @@
 from dataclasses import dataclass
 
 from crosscohort.config.interpretation import GeneSets, Hypotheses, Network, Patterns, Power
-from crosscohort.config.model import Downloads, Genes, Significance
+from crosscohort.config.model import Downloads, Significance
 from crosscohort.meta import methods as meta
-from crosscohort.sources.archive import Absent, Archive
 from crosscohort.sources.collections import Collections
-from crosscohort.sources.gene_files import GeneFiles, locate_genes
-from crosscohort.steps.tasks import Task
-
-
-@dataclass(frozen=True)
-class Naming:
-    """Where the names of genes are looked up."""
-
-    genes: Genes
-    mirror: str | None
-    mapping_code: str
-
-    def located(self) -> GeneFiles:
-        try:
-            return locate_genes(self.genes, Archive.of(self.mirror))
-        except Absent:  # not fetched yet; or the studies need none, as their rows are Entrez IDs
-            return GeneFiles(self.genes.organism)
-
-    def files(self) -> list[str]:
-        return [str(path) for path in self.located().paths()]
+from crosscohort.steps.tasks import Naming, Task
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,10 @@ import polars as pl
 from crosscohort.appraise.findings import findings, sized
 from crosscohort.config.model import Significance
 from crosscohort.meta.summaries import Summaries
+from crosscohort.results import with_direction
 from crosscohort.steps import store
-from crosscohort.steps.annotation import Annotation
-from crosscohort.steps.interpretation_tasks import Naming
 from crosscohort.steps.job import Files
 from crosscohort.steps.tables import read_arrow
-
-
-def gene_index(naming: Naming) -> pl.DataFrame | None:
-    return Annotation(naming.located(), naming.mapping_code).index()
 
 
 def with_validation(inputs: Files, outcome: str) -> tuple[Summaries, list[str]]:
@@ -37,10 +32,7 @@ def headline(
 def candidates(
     table: pl.DataFrame, significance: Significance
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    if "direction" not in table.columns:
-        size = pl.coalesce("effect", "log2fc")
-        side = pl.when(size > 0).then(pl.lit("up")).when(size < 0).then(pl.lit("down"))
-        table = table.with_columns(direction=side)
+    table = with_direction(table)
     # A published list does not say which genes it was chosen from.
     is_list = "universe" in table.columns and table["universe"].count()
     tested = table.clear() if is_list else table.drop_nulls("p")

@@ -12,6 +12,7 @@ from crosscohort.de.table import published
 from crosscohort.merge import transform_file
 from crosscohort.merge.impute import impute
 from crosscohort.merge.merged import Merged, merge
+from crosscohort.merge.simpson import marked
 from crosscohort.merge.stack import batches_of
 from crosscohort.record import MergeRecord, StudyRecord
 from crosscohort.results import ranked
@@ -58,7 +59,7 @@ def run(task: MergeTask, inputs: Files, outputs: Files) -> None:
     # Printing the numbers is half the work, and needs little of the interpreter.
     with ThreadPoolExecutor(1) as pool:
         printed = _beside(pool, partial(write_matrix, after, rows, outputs["expression"]))
-        table = merging.marked(table, merged)
+        table = marked(table, merged)
         write_tsv(samples, outputs["samples"])
         write_tsv(table, outputs["de"])
         write_arrow(table, outputs["arrow"])

@@ -11,8 +11,9 @@ from crosscohort.interpret.hubs import graph_of, hubs, links_among
 from crosscohort.prepare.naming import label
 from crosscohort.report.network import chapter
 from crosscohort.sources.network import read_edges
+from crosscohort.steps.annotation import gene_index
 from crosscohort.steps.interpretation_tasks import NetworkTask
-from crosscohort.steps.interpreting import gene_index, headline
+from crosscohort.steps.interpreting import headline
 from crosscohort.steps.job import Files
 from crosscohort.steps.tables import write_tsv
 

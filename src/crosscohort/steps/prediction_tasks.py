@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from crosscohort.config.model import Genes, Significance
+from crosscohort.config.model import Significance
 from crosscohort.config.prediction import Classifier, Signature
-from crosscohort.steps.tasks import Task
+from crosscohort.steps.tasks import Naming, Task
 
 
 @dataclass(frozen=True)
@@ -12,10 +12,7 @@ class SignatureTask(Task):
     step = "signature"
     settings: Signature
     significance: Significance
-    # These three find the gene table, for the genes' other names.
-    genes: Genes
-    mirror: str | None
-    mapping_code: str
+    naming: Naming  # for the genes' other names
 
 
 @dataclass(frozen=True)

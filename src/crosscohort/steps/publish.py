@@ -18,7 +18,7 @@ from crosscohort.qc.counting import give_up, identity_of
 from crosscohort.qc.duplicates import find_repeats
 from crosscohort.record import StudyRecord
 from crosscohort.steps import store
-from crosscohort.steps.annotation import Annotation
+from crosscohort.steps.annotation import gene_index
 from crosscohort.steps.job import Files
 from crosscohort.steps.tables import read_arrow, write_tsv
 from crosscohort.steps.tasks import PublishTask
@@ -81,7 +81,7 @@ def _count_once(
 def _excluded_genes(task: PublishTask, tables: list[pl.DataFrame]) -> list[str]:
     if not task.genes.exclude:
         return []
-    index = Annotation.of(task.genes, task.mirror, task.mapping_code).index()
+    index = gene_index(task.naming)
     if index is None:
         index = own_index(pl.concat([table.select("gene", "symbol") for table in tables]))
     with concerning("genes.exclude"):

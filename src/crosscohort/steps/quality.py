@@ -16,7 +16,7 @@ from crosscohort.record import Repeat, StudyRecord
 from crosscohort.report.quality import Checked, chapter, page
 from crosscohort.sources.gene_sets import read_gene_sets
 from crosscohort.steps import store
-from crosscohort.steps.annotation import Annotation
+from crosscohort.steps.annotation import gene_index
 from crosscohort.steps.job import Files
 from crosscohort.steps.tables import read_arrow, write_tsv
 from crosscohort.steps.tasks import QualityTask
@@ -70,7 +70,7 @@ def run(task: QualityTask, inputs: Files, outputs: Files) -> None:
 def _gene_sets(task: QualityTask, genes: pl.DataFrame) -> list[list[str]]:
     if not task.gene_sets:
         return []
-    index = Annotation.of(task.genes, task.mirror, task.mapping_code).index()
+    index = gene_index(task.naming)
     sets = read_gene_sets(Path(task.gene_sets))
     names = pl.Series(sorted(set().union(*sets.values())))
     known = dict(

@@ -8,7 +8,7 @@ from crosscohort.errors import concerning
 from crosscohort.interpret.prediction.discovery import discover
 from crosscohort.interpret.prediction.signature import Signature
 from crosscohort.report.signature import signature_chapter
-from crosscohort.steps.annotation import Annotation
+from crosscohort.steps.annotation import gene_index
 from crosscohort.steps.evidence import read_evidence
 from crosscohort.steps.job import Files
 from crosscohort.steps.prediction_tasks import SignatureTask
@@ -29,12 +29,13 @@ def run(task: SignatureTask, inputs: Files, outputs: Files) -> None:
 
 
 def _with_aliases(signature: Signature, task: SignatureTask) -> Signature:
-    index = Annotation.of(task.genes, task.mirror, task.mapping_code).index()
+    index = gene_index(task.naming)
     if index is None:
         return signature
     own = index.join(signature.genes, "gene", "semi").filter(
         pl.col("name") != pl.col("gene"), pl.col("name") != pl.col("symbol").str.to_uppercase()
     )
     aliases = dict(own.group_by("gene").agg(pl.col("name").sort()).rows())
-    organism = task.genes.organism if task.genes.reference == "ncbi" else None
+    genes = task.naming.genes
+    organism = genes.organism if genes.reference == "ncbi" else None
     return replace(signature, aliases=aliases, organism=organism)

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from crosscohort.config.model import Config, Downloads, Genes, Significance, StudySettings
+from crosscohort.config.model import Config, Downloads, Genes, Significance
+from crosscohort.config.study import StudySettings
 from crosscohort.de import methods as de
 from crosscohort.merge import methods as merge
 from crosscohort.meta import methods as meta
 from crosscohort.method import Choice
+from crosscohort.sources.archive import Absent, Archive
+from crosscohort.sources.gene_files import GeneFiles, locate_genes
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,24 @@ class Methods:
             pooling += [Choice("fixed-effect"), Choice("fisher")]
         chosen = ((de.METHODS, tests), (meta.METHODS, pooling), (merge.METHODS, self.merge))
         return [table[choice.name].module for table, choices in chosen for choice in choices]
+
+
+@dataclass(frozen=True)
+class Naming:
+    """Where the names of genes are looked up."""
+
+    genes: Genes
+    mirror: str | None
+    mapping_code: str
+
+    def located(self) -> GeneFiles:
+        try:
+            return locate_genes(self.genes, Archive.of(self.mirror))
+        except Absent:  # not fetched yet; or the studies need none, as their rows are Entrez IDs
+            return GeneFiles(self.genes.organism)
+
+    def files(self) -> list[str]:
+        return [str(path) for path in self.located().paths()]
 
 
 @dataclass(frozen=True)
@@ -73,10 +94,9 @@ class StudyTask(Task):
 class PublishTask(Task):
     step = "publish"
     genes: Genes
-    mirror: str | None
+    naming: Naming
     studies: list[str]  # a change of order alone must rewrite the tables
     validation: list[str]
-    mapping_code: str
 
 
 class MetaTask(Task):
@@ -121,9 +141,7 @@ class QualityTask(Task):
     title: str
     studies: dict[str, StudySettings]
     gene_sets: str | None
-    genes: Genes
-    mirror: str | None
-    mapping_code: str
+    naming: Naming
     seed: int
 
     def files(self) -> list[str]:

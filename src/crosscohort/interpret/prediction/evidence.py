@@ -17,6 +17,7 @@ from crosscohort.meta.summaries import Summaries
 from crosscohort.meta.table import NothingShared, meta_analyse
 from crosscohort.method import Choice
 from crosscohort.qc.duplicates import remaining, repeated_samples
+from crosscohort.results import direction
 from crosscohort.study import Study
 
 
@@ -94,8 +95,7 @@ class Evidence:
 
 def directed(table: pl.DataFrame) -> pl.DataFrame:
     """The tested genes, each with the direction of its test or else of its effect."""
-    signs = pl.coalesce(pl.col("^(sign|effect)$").fill_nan(None), pl.lit(0.0)).sign()
-    by_sign = signs.replace_strict({1: "up", -1: "down"}, default=None, return_dtype=pl.String)
+    by_sign = direction(pl.coalesce(pl.col("^(sign|effect)$").fill_nan(None), pl.lit(0.0)))
     tested = table.drop_nulls("p")
     tested = tested.filter("usable") if "usable" in table.columns else tested
     return tested.with_columns(direction=pl.coalesce(pl.col("^direction$"), by_sign))

@@ -73,7 +73,7 @@ class ForwardCox(CoxModel):
                     merits += cox.take(held).value(base[held] @ shared + candidates[held] * own)
             chosen.append(rest.pop(int(merits.argmax())))
             fits.append(fit_cox(X[:, chosen], cox))
-        self.order_, self.log_likelihoods_ = chosen[self.covariates :], [fit[1] for fit in fits]
+        self.order_ = chosen[self.covariates :]
         self.coef_ = np.zeros(X.shape[1])
         self.coef_[chosen[: self.covariates + best]] = fits[best][0]
         return self
