@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.timing import seconds
-from benchmarks.workflow import config_of, make_mirror
+from benchmarks.workload import config_of, make_mirror
 from crosscohort.analysis import analyse
 from crosscohort.appraise.quality import study_quality
 from crosscohort.design import Design
@@ -33,7 +32,9 @@ def measures(folder):
     genes = summaries.genes["gene"].to_numpy()
     sets = [rng.choice(genes, int(size)) for size in rng.lognormal(3.3, 1, 2000).clip(5, 2000)]
     for name, given in (("three measures", []), ("all six, with 2,000 sets", sets)):
-        taken = seconds(partial(study_quality, summaries, given))
+        start = time.process_time()
+        study_quality(summaries, given)
+        taken = time.process_time() - start
         print(f"{name}: {taken:.1f} s; the per-study stages: {stages:.1f} s")
 
 

@@ -1,32 +1,20 @@
-"""Time raw arrays from gzipped files to log2 values beside affy and limma, and compare results.
+"""Compare the values from simulated raw arrays of full size with those of affy and limma.
 
-    OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 uv run python -m benchmarks.raw
+    uv run python -m benchmarks.raw
 
-R needs affy, makecdfenv and limma. With `--scaling`, it shows how time and memory grow instead.
+R needs affy, makecdfenv and limma.
 """
 
 import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
-from crosscohort.raw.cdf import read_cdf
-from crosscohort.raw.cel import read_cel
 from crosscohort.raw.reading import read_raw
-from crosscohort.raw.rma import started_rma
 from tests import raw_files
 from tests.raw_files import write
-
-IN_A_NEW_PROCESS = """import re, sys, time
-from pathlib import Path
-from crosscohort.raw.reading import read_raw
-read_raw([*map(Path, sys.argv[2:])], cdf=Path(sys.argv[1]))
-peak = int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) >> 10
-print(f"| {len(sys.argv) - 2} | {time.process_time():.1f} | {peak} |")"""
 
 
 def simulate_affymetrix(folder):
@@ -46,24 +34,6 @@ def simulate_others(folder):
             write(folder / f"{colours}_{index}.txt.gz", content)
 
 
-def rma_alone(cels, cdf):
-    """Just what justRMA does, and NUSE."""
-    with started_rma(read_cdf(cdf)) as rma:
-        for path in cels:
-            rma.add(read_cel(path).intensities)
-        return rma.summary()
-
-
-def timed(work):
-    """The result, and the lesser of two runs' CPU seconds."""
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return result, min(times)
-
-
 def difference(folder, job, probes, values):
     theirs = pl.read_csv(folder / f"{job}.csv", infer_schema=False)
     theirs = probes.to_frame().join(
@@ -72,46 +42,22 @@ def difference(folder, job, probes, values):
     return np.abs(theirs[:, 1:].cast(pl.Float64).to_numpy() - values).max()
 
 
-def beside_peers(folder):
-    script = Path(__file__).with_suffix(".R")
-    lines = subprocess.check_output(["Rscript", script, folder], text=True).splitlines()
-    theirs = {job: float(seconds) for job, seconds in map(str.split, lines)}
-    cels, cdf = sorted(folder.glob("*.CEL.gz")), folder / "Sim-1A.CDF"
-    print("| Job | Ours, s | Peer, s | Times as fast | Largest difference |\n|---|---|---|---|---|")
-
-    def show(job, ours, peer, error):
-        print(f"| {job} | {ours:.2f} | {peer:.2f} | {peer / ours:.1f} | {error:.0e} |")
-
-    fit, ours = timed(lambda: rma_alone(cels, cdf))
-    show("rma", ours, theirs["rma"], difference(folder, "rma", read_cdf(cdf).names, fit.values))
-    raw, ours = timed(lambda: read_raw(cels, cdf=cdf))
-    error = difference(folder, "detection", raw.measured.probes, raw.detection)
-    show("rma, detection, quality", ours, theirs["rma"] + theirs["detection"], error)
+def main(folder):
+    simulate_affymetrix(folder)
+    simulate_others(folder)
+    subprocess.run(["Rscript", Path(__file__).with_suffix(".R"), folder], check=True)
+    raw = read_raw(sorted(folder.glob("*.CEL.gz")), cdf=folder / "Sim-1A.CDF")
+    found = {
+        "rma": (raw.measured.probes, raw.measured.values),
+        "detection": (raw.measured.probes, raw.detection),
+    }
     for job, pattern in {"illumina": "beads*", "one_colour": "g_*", "two_colour": "gr_*"}.items():
-        measured, ours = timed(lambda each=pattern: read_raw(sorted(folder.glob(each))).measured)
-        show(job, ours, theirs[job], difference(folder, job, measured.probes, measured.values))
-
-
-def scaling(folder):
-    cels = sorted(folder.glob("*.CEL.gz"))
-    links = [folder / f"copy{index}.cel" for index in range(10 * len(cels))]
-    for link, cel in zip(links, 10 * cels, strict=True):
-        link.symlink_to(cel)
-    print("| Arrays | CPU s, imports included | Peak MB |\n|---|---|---|", flush=True)
-    for paths in (cels, links):
-        command = [sys.executable, "-c", IN_A_NEW_PROCESS, folder / "Sim-1A.CDF", *paths]
-        subprocess.run(command, check=True)
-
-
-def main():
-    with TemporaryDirectory() as name:
-        simulate_affymetrix(folder := Path(name))
-        if "--scaling" in sys.argv:
-            scaling(folder)
-        else:
-            simulate_others(folder)
-            beside_peers(folder)
+        measured = read_raw(sorted(folder.glob(pattern))).measured
+        found[job] = measured.probes, measured.values
+    for job, ours in found.items():
+        print(f"{job}: {difference(folder, job, *ours):.0e}")
 
 
 if __name__ == "__main__":
-    main()
+    with TemporaryDirectory() as scratch:
+        main(Path(scratch))

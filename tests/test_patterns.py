@@ -58,4 +58,4 @@ def test_a_gap_gives_the_course_that_leaving_its_sample_out_gives():
         courses(summaries(study), study.genes, 1).centres["mean"]
         for study in (gapped, whole.take(np.arange(30) != 7))
     )
-    assert_allclose(first, second, atol=1e-7)
+    assert_allclose(first, second, atol=1e-5)

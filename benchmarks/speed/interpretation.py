@@ -120,7 +120,8 @@ _OVER_REPRESENTED = """kegga(
   list(any = hits, up = hits[1:500], down = hits[501:1000]), universe = rownames(y),
   gene.pathway = pairs, pathway.names = data.frame(names(members), names(members)))"""
 _HYPOTHESES = """tables <- lapply(split(seq_along(batch), batch), function(own) data.frame(
-  time = sample(300, length(own), TRUE), event = seq_along(own) %% 5 < 3, scale(t(few_genes[, own]))))
+  time = sample(300, length(own), TRUE), event = seq_along(own) %% 5 < 3,
+  scale(t(few_genes[, own]))))
 # timed
 for (term in c(paste0("X", 1:20), "X1 * X2")) {
   each <- sapply(tables, function(d) {

@@ -46,7 +46,7 @@ FAMILIES = {
 
 
 def in_python(operation, pieces, folder):
-    """Our cost and that of the fastest peer, timed in turn. Nothing if the input lacks the format."""
+    """Our cost and that of the fastest peer; nothing if the input lacks the format."""
     operation.prepare(pieces[0])
     if not timing.suits(operation.ours, pieces[0]):
         return None

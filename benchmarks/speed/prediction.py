@@ -53,7 +53,8 @@ def _search(candidates, batch, cases):
     return forward_search(studies, np.arange(500) < 250, -1, 10)
 
 
-_SEARCH = """parts <- lapply(split(seq_along(batch), batch), function(own) list(candidates[, own], case[own] == 1))
+_SEARCH = """parts <- lapply(split(seq_along(batch), batch), function(own)
+  list(candidates[, own], case[own] == 1))
 auc <- function(part, chosen) {
   side <- function(own) if (length(own)) colMeans(part[[1]][own, , drop = FALSE]) else 0
   score <- side(chosen[chosen <= 250]) - side(chosen[chosen > 250])

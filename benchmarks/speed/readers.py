@@ -143,7 +143,7 @@ READERS = [
         [
             Way(
                 "base R",
-                'lapply(strsplit(readLines(gmt), "\\t"), function(set) unique(set[-(1:2)]))',
+                'lapply(strsplit(readLines(gmt), "\\t"), function(s) unique(s[-(1:2)]))',
             )
         ],
     ),

@@ -74,11 +74,9 @@ def beside_r(folder):
                 runs[name].append(_measure(command, scratch))
                 found[name] = _findings(scratch / table, mirror)
         *_, ours = (medians := {name: [*_medians(each)] for name, each in runs.items()}).values()
-        rows += [
-            [f"{studies} x {samples}", name, f"{wall:.1f}", f"{cpu:.1f}", f"{memory:.0f}"]
-            + [f"{wall / ours[0]:.2f}", found[name]]
-            for name, (wall, cpu, memory) in medians.items()
-        ]
+        for name, (wall, cpu, memory) in medians.items():
+            used = f"{wall:.1f}", f"{cpu:.1f}", f"{memory:.0f}", f"{wall / ours[0]:.2f}"
+            rows.append([f"{studies} x {samples}", name, *used, found[name]])
     head = ["Size", "Route", "Wall s", "CPU s", "Peak MB", "Times ours", "Findings (false)"]
     return markdown(head, rows)
 

@@ -68,7 +68,9 @@ def posterior(effect: Floats, variance: Floats) -> tuple[NormalMixture, Floats]:
         for j, tau2 in enumerate(grid):
             fit = pool(y, 1 / (v + tau2))
             means[j, genes], variances[j, genes] = fit.mean, fit.variance
-            log_weights = np.log(fit.weights + gaps).sum(axis=0)
+            # The logarithm is dear, and a product of ten weights cannot overflow.
+            tens = np.split(fit.weights + gaps, range(10, len(y), 10))
+            log_weights = sum(np.log(each.prod(axis=0)) for each in tens)
             log_likelihood[j, genes] = (log_weights + np.log(fit.variance) - fit.q) / 2
     log_likelihood -= log_likelihood.max(axis=0)
 

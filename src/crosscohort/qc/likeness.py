@@ -146,7 +146,7 @@ def _unit(columns: Floats) -> Floats:
 
 
 def _partial(products: Floats, sizes: list[int], genes: int) -> Floats:
-    """The partial correlation of each two samples, given all the others. `sizes` are the studies'."""
+    """Each two samples' partial correlation, given all the others. `sizes` are the studies'."""
     owner = np.repeat(range(len(sizes)), sizes)
     # Centring makes a study's samples sum to zero; the large term takes that direction out.
     products = products + 10 * (owner[:, None] == owner)
