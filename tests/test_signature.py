@@ -13,6 +13,7 @@ from scipy import stats
 from crosscohort.config.prediction import Signature as Settings
 from crosscohort.design import Design
 from crosscohort.errors import InputError
+from crosscohort.interpret.prediction import evidence
 from crosscohort.interpret.prediction.discovery import find_signature
 from crosscohort.interpret.prediction.search import Terms, forward_search
 from crosscohort.interpret.prediction.signature import Signature
@@ -90,6 +91,14 @@ def test_a_study_left_out_is_scored_as_if_it_were_for_validation():
     studies = studies_with_signal(1)
     inside = find_signature(studies).leave_one_out.filter(genes="signature", study="s0")
     assert_frame_equal(inside.drop("genes"), find_signature(studies[1:], studies[:1]).validation[0])
+
+
+def test_of_many_studies_each_is_scored_once_without_its_whole_group(monkeypatch):
+    monkeypatch.setattr(evidence, "MOST_FOLDS", 2)
+    studies = studies_with_signal(1)
+    inside = find_signature(studies).leave_one_out.filter(genes="signature").drop("genes")
+    assert inside["study"].to_list() == [*(study.name for study in studies), "pooled"]
+    assert_frame_equal(inside[:-1:2], find_signature(studies[1::2], studies[::2]).validation[:-1])
 
 
 def test_a_sample_in_discovery_does_not_also_validate():

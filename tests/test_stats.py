@@ -119,12 +119,11 @@ def test_a_fit_with_hundreds_of_blocks_equals_least_squares():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_ranks_means_and_turning_agree_with_scipy_on_ties_gaps_and_infinities(seed):
+def test_ranks_means_and_orders_agree_with_scipy_on_ties_gaps_and_infinities(seed):
     rng = np.random.default_rng(seed)
     shape = [(1, 1), (3, 2), (40, 7), (700, 400), (2, 60_000)][seed % 5]
     values = rng.normal(size=shape).round(seed % 4)
     values[rng.random(shape) < seed % 3 / 5] = np.nan
-    assert_allclose(arrays.turned(values), values.T)
     means = np.ma.masked_invalid(values).mean(axis=1).filled(np.nan)
     assert_allclose(arrays.row_means(values), means, atol=1e-12)
     assert (arrays.stable_order(values[0]) == np.argsort(values[0], kind="stable")).all()

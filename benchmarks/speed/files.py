@@ -51,7 +51,7 @@ def _kept(name):
 
 
 class Simulated:
-    """54,675 probes. Family files, workbooks and raw arrays have a quarter of the samples."""
+    """54,675 probes. Family files and raw arrays have a quarter of the samples, workbooks fewer."""
 
     weight, has_gaps, platform_name = 1, True, "GPL1"
 
@@ -86,7 +86,7 @@ class Simulated:
         import xlsxwriter
 
         with xlsxwriter.Workbook(path) as book:
-            sheet, table = book.add_worksheet(), self.frame[:, : self.few + 1]
+            sheet, table = book.add_worksheet(), self.frame[:, : self.samples // 10 + 3]
             for index, row in enumerate([table.columns, *table.iter_rows()]):
                 sheet.write_row(index, 0, row)
 

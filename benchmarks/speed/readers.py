@@ -166,9 +166,9 @@ READERS = [
         [
             Way(
                 "affy, RMA only",
-                """chip_layout <<- makecdfenv::make.cdf.env("Sim-1A.CDF", affymetrix, verbose = FALSE)
+                """layout_of <<- makecdfenv::make.cdf.env("Sim-1A.CDF", affymetrix, verbose = FALSE)
                 # timed
-                affy::justRMA(celfile.path = affymetrix, cdfname = "chip_layout")""",
+                affy::justRMA(celfile.path = affymetrix, cdfname = "layout_of")""",
             )
         ],
         _read_by("affymetrix", "s*.gz", cdf="Sim-1A.CDF"),

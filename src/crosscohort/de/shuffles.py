@@ -7,7 +7,7 @@ import numpy as np
 from crosscohort.de.model import terms_of
 from crosscohort.design import Design, shuffles_within
 from crosscohort.stats import linear
-from crosscohort.stats.arrays import Floats, ratio
+from crosscohort.stats.arrays import Floats, in_slices, ratio
 
 EVERY = slice(None)
 
@@ -30,15 +30,6 @@ class Shuffles:
             y, seen = linear.centred(rows, members)
             return ((y - (y @ basis) @ basis.T) * seen if basis.size else y), seen
 
-        y, seen = residuals(values)
-        self.squares = np.einsum("gi,gi->g", y, y)
-        # The residual df of the model without the outcome.
-        self.df = seen.sum(axis=1) - (seen @ members > 0).sum(axis=1) - basis.shape[1] + 0 * y[:, 0]
-        y *= ratio(1.0, np.sqrt(self.squares * (self.squares > 1e-20)))[:, None]
-        self._y = y.astype(np.float32)
-        # A gene without any value is NaN already, and needs no care.
-        is_even = (seen.all(axis=1) | ~seen.any(axis=1)).all()
-        self._seen = None if is_even else seen.astype(np.float32)
         self._has_intercept = terms.blocks is not None
 
         tested = terms.tested.reshape(design.size, -1)
@@ -48,24 +39,36 @@ class Shuffles:
             drawn = tested * rng.choice([-1.0, 1.0], (count, design.size, 1))
         stacked = np.concatenate([tested[None], drawn]).transpose(0, 2, 1)
         x: Any = residuals(stacked.reshape(-1, design.size))[0].reshape(stacked.shape)
-        # The unscaled variance of the real outcome's coefficient.
-        length = (
-            seen @ x[0, -1] ** 2
-            - (seen @ x[0, -1]) ** 2 / np.maximum(seen.sum(axis=1), 1) * self._has_intercept
-        )
-        self.unscaled = ratio(1.0, length) + 0 * self.squares
+        real = x[0, -1].copy()
         for j in range(x.shape[1]):  # Gram-Schmidt
             x[:, j] -= np.einsum("bk,bki->bi", np.einsum("bki,bi->bk", x[:, :j], x[:, j]), x[:, :j])
             length = np.linalg.norm(x[:, j], axis=1, keepdims=True)
             x[:, j] /= np.where(length > 1e-8 * np.abs(tested).max(), length, np.inf)
         self._x = np.ascontiguousarray(x.transpose(1, 0, 2), np.float32)
 
+        self._y, known = np.empty(values.shape, np.float32), np.empty(values.shape, bool)
+        # `df` is the residual df of the model without the outcome, and `unscaled` the variance of
+        # the real outcome's coefficient.
+        self.squares, self.df, self.unscaled = np.empty((3, len(values)))
+        for genes in in_slices(len(values), design.size):
+            y, seen = residuals(values[genes])
+            squares, counts, known[genes] = np.vecdot(y, y), seen.sum(axis=1), seen
+            self._y[genes] = y * ratio(1.0, np.sqrt(squares * (squares > 1e-20)))[:, None]
+            centring = (seen @ real) ** 2 / np.maximum(counts, 1) * self._has_intercept
+            self.squares[genes], self.unscaled[genes] = (
+                squares,
+                ratio(1.0, seen @ real**2 - centring),
+            )
+            self.df[genes] = counts - (seen @ members > 0).sum(axis=1) - basis.shape[1]
+        # A gene without any value is NaN already, and needs no care.
+        self._seen = None if (known.all(axis=1) | ~known.any(axis=1)).all() else known
+
     def correlations(self, genes: slice = EVERY, rows: slice = EVERY) -> Any:
         """Shuffles by genes; the multiple correlation where several columns are tested."""
         x = self._x[:, rows]
         r = x @ self._y[genes].T
         if self._seen is not None:
-            seen = self._seen[genes].T
+            seen = self._seen[genes].T.astype(np.float32)
             length = (x * x) @ seen
             if self._has_intercept:
                 length -= (x @ seen) ** 2 / np.maximum(seen.sum(axis=0), 1)

@@ -6,11 +6,13 @@ from crosscohort.config.prediction import MODELS
 from crosscohort.config.prediction import Classifier as Settings
 from crosscohort.errors import counted, listing
 from crosscohort.interpret.prediction.classification import Classification
+from crosscohort.interpret.prediction.evidence import MOST_FOLDS
 from crosscohort.report.chapter import Chapter
 from crosscohort.report.drawing import house_style, kept_images
 from crosscohort.report.prediction_figures import performance_figure
 from crosscohort.report.signature import with_interval
 from crosscohort.report.templating import template
+from crosscohort.report.words import in_groups
 
 _CAPTION = (
     "How well held-out samples are ordered: pooled, with its 95% interval, and as a tick for each "
@@ -42,18 +44,23 @@ def classifier_chapter(
         p = row["p"][0] if "p" in row.columns else None
         summary.append(line + (f", permutation p = {p:.2g}" if p else ""))
     doubts = [("classifier", text) for text in made.doubts]
-    methods = _methods(settings, ranked_by, whole["scheme"].unique(maintain_order=True).to_list())
+    methods = _methods(
+        settings,
+        ranked_by,
+        whole["scheme"].unique(maintain_order=True).to_list(),
+        len(found.trained.features.training),
+    )
     return Chapter(
         "classifier", "Classifiers", html, summary, doubts, methods, dict.fromkeys(images, _CAPTION)
     )
 
 
-def _methods(settings: Settings, ranked_by: str, schemes: list[str]) -> str:
+def _methods(settings: Settings, ranked_by: str, schemes: list[str], studies: int) -> str:
     words = {
         "validation": "the validation studies",
         "split-sample": "a held-out third of each study",
         "cross-validation": f"{settings.folds}-fold cross-validation",
-        "leave-one-study-out": "leaving out each study",
+        "leave-one-study-out": f"leaving out each study{in_groups(studies, MOST_FOLDS)}",
     }
     options = {
         "nearest-neighbours": f", k = {settings.neighbours}",

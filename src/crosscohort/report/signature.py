@@ -8,10 +8,12 @@ import polars as pl
 from crosscohort.config.prediction import Signature as Settings
 from crosscohort.errors import counted, listing
 from crosscohort.interpret.prediction.discovery import Discovery
+from crosscohort.interpret.prediction.evidence import MOST_FOLDS
 from crosscohort.report.chapter import Chapter
 from crosscohort.report.drawing import house_style, kept_images
 from crosscohort.report.prediction_figures import roc_figure
 from crosscohort.report.templating import template
+from crosscohort.report.words import in_groups
 
 _SCORES = {
     "mean": "the mean log2 value of its up genes less that of its down genes",
@@ -25,13 +27,15 @@ def signature_chapter(
     found: Discovery, settings: Settings, fdr: float, ranked_by: str, path: Path
 ) -> Chapter:
     signature, score = found.signature, _SCORES[settings.score]
+    left_out = found.leave_one_out.filter(genes="signature").height - 1
     methods = (
         f"A signature was sought among the top {counted(found.candidates, 'finding')} of "
         f"{ranked_by} (FDR at most {fdr:g}) by greedy forward search (Sweeney et al. 2015). A gene "
         "was added while it raised the AUC, averaged over the discovery studies by their sizes, by "
         f"more than {settings.min_gain:g}, up to {counted(settings.max_genes, 'gene')}. A sample's "
         f"score is {score}. AUCs come only from validation studies, or from leaving each study out "
-        "of the meta-analysis and the search. Their intervals are DeLong's, on the logit scale."
+        f"of the meta-analysis and the search{in_groups(left_out, MOST_FOLDS)}. Their intervals "
+        "are DeLong's, on the logit scale."
     )
     if signature.genes.is_empty():
         why = (

@@ -64,3 +64,8 @@ ADJUSTMENTS = {
     "by": "Benjamini and Yekutieli (2001)",
     "holm": "Holm (1979), so FDR here stands for the family-wise error rate",
 }
+
+
+def in_groups(studies: int, most: int) -> str:
+    """How studies were left out, if there were too many to do so singly."""
+    return f" (in {most} groups)" if studies > most else ""

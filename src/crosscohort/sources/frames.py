@@ -10,7 +10,6 @@ from crosscohort.errors import InputError, concerning
 from crosscohort.sources.limits import check_cells
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.samples import Column, Samples
-from crosscohort.stats.arrays import turned
 
 _PANDAS_INDEX = "__index_level_0__"
 
@@ -51,7 +50,7 @@ def read_h5ad(path: Path) -> Measured:
     }
     return Measured(
         pl.Series("probe", list(map(str, data.var_names.to_list()))),
-        turned(np.asarray(dense, np.float64)),
+        np.array(dense.T, np.float64, order="C"),
         Samples(list(map(str, data.obs_names)), attributes),
         id_header=str(data.var_names.name or ""),
     )

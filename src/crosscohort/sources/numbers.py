@@ -63,7 +63,8 @@ def _gathered(blocks: Iterable[bytes], least: int) -> Iterator[bytes]:
 
 def frame_numbers(frame: pl.DataFrame, layout: Layout) -> tuple[pl.Series, Floats]:
     """As `read_numbers`, from typed columns."""
-    if not all(frame.dtypes[index].is_numeric() for index in layout.wanted):
+    kinds = frame.dtypes
+    if not all(kinds[index].is_numeric() for index in layout.wanted):
         return read_numbers(
             [frame.write_csv(include_header=False, separator="\t").encode()], layout
         )

@@ -114,15 +114,6 @@ def stable_order(values: Floats) -> Integers:
     return order if (np.diff(values[order]) > 0).all() else np.argsort(values, kind="stable")
 
 
-def turned(values: Floats) -> Floats:
-    """The transpose, laid out by rows. In pieces that fit the cache, it takes a third as long."""
-    result = np.empty(values.shape[::-1], values.dtype)
-    for rows in in_slices(len(values), values.shape[1], 20_000, least=64):
-        for columns in in_slices(values.shape[1], 64, 20_000):
-            result[columns, rows] = values[rows, columns].T
-    return result
-
-
 def in_slices(count: int, cells_each: int, cells: int = 250_000, least: int = 16) -> list[slice]:
     """Cut genes into runs whose working arrays stay in the processor's cache."""
     step = max(least, cells // max(cells_each, 1))

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crosscohort.stats.arrays import Flags, Floats, in_slices, row_ranks, turned
+from crosscohort.stats.arrays import Flags, Floats, in_slices, row_ranks
 
 
 def by_samples(values: Floats) -> Iterator[tuple[slice, Floats]]:
     """A few samples at a time: their columns, and a copy with a row for each."""
     for columns in in_slices(values.shape[1], len(values), 500_000, least=8):
-        yield columns, turned(values[:, columns])
+        yield columns, values[:, columns].T.copy()
 
 
 def sorted_samples(values: Floats) -> Iterator[Floats]:

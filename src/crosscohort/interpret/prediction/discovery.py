@@ -30,7 +30,6 @@ from crosscohort.interpret.prediction.trials import (
     score_table,
 )
 from crosscohort.method import Choice
-from crosscohort.progress import progress
 from crosscohort.stats.arrays import Flags
 from crosscohort.study import Study, values_of
 
@@ -89,11 +88,17 @@ def discover(
 
     tested = [Trial.of(signature, study) for study in validation]
     left_out: dict[str, list[Trial]] = {name: [] for name in ("signature", *RIVALS)}
-    for study in progress(studies if len(studies) > 1 else [], "Leaving out each study"):
-        rest = evidence.without(study.name)
+
+    def with_rivals(rest: Evidence) -> list[Signature]:
         own, its_candidates = search(rest, settings, significance)
-        top = replace(own, genes=its_candidates.head(own.genes.height))
-        for name, each in zip(left_out, (own, top, _best_single(rest, own)), strict=True):
+        return [
+            own,
+            replace(own, genes=its_candidates.head(own.genes.height)),
+            _best_single(rest, own),
+        ]
+
+    for study, signatures in evidence.each_unseen(studies if len(studies) > 1 else [], with_rivals):
+        for name, each in zip(left_out, signatures, strict=True):
             left_out[name].append(Trial.of(each, study))
     honest = {"validation": tested, "leave-one-study-out": left_out["signature"]}
     fitted = {"discovery": [Trial.of(signature, study) for study in studies]}

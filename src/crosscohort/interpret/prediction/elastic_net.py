@@ -26,6 +26,8 @@ from crosscohort.stats.arrays import Floats
 _ALPHAS, _SMALLEST_SHARE = 20, 0.01
 _MOST_STEPS = 50
 _PATIENCE = 3
+_EXACT = 1e-9
+_STALE = 0.3  # the root mean square by which the predictors may move
 # Holds an unpenalised coefficient finite where its column separates the classes.
 _RIDGE = 1e-5
 
@@ -62,7 +64,7 @@ class _Net:
                 alpha = self._best(whole, alphas, folds) if x.shape[1] > free else 0.0
             for each in alphas[alphas > alpha][::3]:
                 whole.fit(each)
-            return whole.fit(alpha, tolerance=1e-9), alpha
+            return whole.fit(alpha, _EXACT), alpha
 
     def _best(self, whole: "_Path", alphas: Floats, folds: Any) -> float:
         """Go down the alphas until three in a row bring no gain."""
@@ -140,16 +142,16 @@ class _Path:
 
     def __init__(self, x: Floats, model: Logistic | Cox, free: int, l1_ratio: float):
         self.x, self.model, self.free, self.l1_ratio = x, model, free, l1_ratio
-        self.coefficients = np.zeros(x.shape[1])
-        self.value = self._value(self.coefficients)
-        if free == x.shape[1]:
-            self.largest_alpha = 1.0
-            return
-        if free:
-            base = _Path(x[:, :free], model, free, l1_ratio)
-            self.coefficients[:free], self.value = base.fit(0, tolerance=1e-9), base.value
-        score = model.derivatives(x, x @ self.coefficients)[0][free:]
-        self.largest_alpha = max(np.abs(score).max() / len(x) / l1_ratio, 1e-9)
+        self.coefficients, self._curved_at = np.zeros(x.shape[1]), np.full(len(x), np.inf)
+        if 0 < free < x.shape[1]:
+            self.coefficients[:free] = _Path(x[:, :free], model, free, l1_ratio).fit(0, _EXACT)
+        self._predictor, self.value, self._residuals = self._at(self.coefficients)
+
+    @property
+    def largest_alpha(self) -> float:
+        """Before any fit: the least alpha at which no gene enters."""
+        score = self._residuals @ self.x[:, self.free :]
+        return max(np.abs(score).max() / len(self.x) / self.l1_ratio, 1e-9) if score.size else 1.0
 
     def fit(self, alpha: float, tolerance: float = 1e-2) -> Floats:
         """Stop after a step that gains under `tolerance`; Newton's next would gain far less."""
@@ -158,17 +160,20 @@ class _Path:
             step = self._newton(alpha, tolerance) - self.coefficients
             for share in 0.5 ** np.arange(20):
                 tried = self.coefficients + share * step
-                value = self._value(tried)
-                gain = cost - (self._penalty(tried, alpha) - value / len(self.x))
+                there = self._at(tried)
+                gain = cost - (self._penalty(tried, alpha) - there[1] / len(self.x))
                 if gain > -1e-12:
-                    self.coefficients, self.value, cost = tried, value, cost - gain
+                    self.coefficients, cost = tried, cost - gain
+                    self._predictor, self.value, self._residuals = there
                     break
             if gain < tolerance:
                 break
         return self.coefficients
 
-    def _value(self, coefficients: Floats) -> float:
-        return float(self.model.value(self.x @ coefficients[:, None])[0])
+    def _at(self, coefficients: Floats) -> tuple[Floats, float, Floats]:
+        predictor = self.x @ coefficients
+        value, residuals = self.model.with_residuals(predictor[:, None])
+        return predictor, float(value[0]), residuals[:, 0]
 
     def _penalty(self, coefficients: Floats, alpha: float) -> float:
         genes = coefficients[self.free :]
@@ -178,9 +183,14 @@ class _Path:
     def _newton(self, alpha: float, tolerance: float) -> Floats:
         """The minimum with the likelihood taken as quadratic, written as least squares."""
         x, now, free = self.x, self.coefficients, self.free
-        score, information = (part / len(x) for part in self.model.derivatives(x, x @ now))
-        root = lapack.dpotrf(information + _RIDGE * np.eye(now.size))[0]
-        target = lapack.dtrtrs(root, information @ now + score, trans=1)[0]
+        # The curvature is most of the work. An older one only makes the steps a little worse.
+        moved = self._predictor - self._curved_at
+        if moved @ moved > len(x) * (_STALE if tolerance > _EXACT else _STALE / 30) ** 2:
+            self._curved_at = self._predictor
+            self._information = self.model.information(x, self._predictor) / len(x)
+            self._root = lapack.dpotrf(self._information + _RIDGE * np.eye(now.size))[0]
+        root, score = self._root, self._residuals @ x / len(x)
+        target = lapack.dtrtrs(root, self._information @ now + score, trans=1)[0]
         # The root is triangular, so its last rows hold the genes with the covariates profiled out.
         if genes := now.size - free:
             weights = enet_path(

@@ -1,10 +1,10 @@
 """Some studies with their tests, from which genes are ranked. A fold gets evidence of its own."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,9 +16,14 @@ from crosscohort.errors import InputError
 from crosscohort.meta.summaries import Summaries
 from crosscohort.meta.table import NothingShared, meta_analyse
 from crosscohort.method import Choice
+from crosscohort.progress import progress
 from crosscohort.qc.duplicates import remaining, repeated_samples
 from crosscohort.results import direction
 from crosscohort.study import Study
+
+Learnt = TypeVar("Learnt")
+# Each fold reads every study, so one for each would grow with their square.
+MOST_FOLDS = 20
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,24 @@ class Evidence:
             {s.name: s for s in studies}, tests | dict(results or {}), outcome, test, pooling
         )
 
-    def without(self, name: str) -> Self:
+    def without(self, *names: str) -> Self:
         """A study's test sees no other study, so those of the rest stand as they are."""
         return replace(
             self,
-            studies={key: study for key, study in self.studies.items() if key != name},
-            tests={key: table for key, table in self.tests.items() if key != name},
+            studies={key: study for key, study in self.studies.items() if key not in names},
+            tests={key: table for key, table in self.tests.items() if key not in names},
         )
+
+    def each_unseen(
+        self, studies: Sequence[Study], learn: Callable[[Self], Learnt]
+    ) -> list[tuple[Study, Learnt]]:
+        """Each study with what is learnt without it. Very many are left out a few at a time."""
+        names = sorted(study.name for study in studies)
+        learnt: dict[str, Learnt] = {}
+        for fold in progress(range(min(len(names), MOST_FOLDS)), "Leaving out each study"):
+            held = names[fold::MOST_FOLDS]
+            learnt |= dict.fromkeys(held, learn(self.without(*held)))
+        return [(study, learnt[study.name]) for study in studies]
 
     def retested(self, changed: Sequence[Study]) -> Self:
         """With these studies in place of their namesakes. One too small to test ranks no gene."""

@@ -1,6 +1,7 @@
 """Log-likelihoods of a linear predictor. A matrix of predictors has a column for each model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -21,16 +22,23 @@ class Logistic:
         return type(self)(self.case[keep], self.weights[keep])
 
     def value(self, predictors: Floats) -> Floats:
-        signed = np.where(self.case[:, None], predictors, -predictors)
-        return np.asarray(
-            self.weights @ (np.minimum(signed, 0) - np.log1p(np.exp(-np.abs(signed))))
-        )
+        return self.with_residuals(predictors)[0]
 
-    def derivatives(self, x: Floats, predictor: Floats) -> tuple[Floats, Floats]:
-        """The score and the information of the coefficients of x."""
+    def with_residuals(self, predictors: Floats) -> tuple[Floats, Floats]:
+        """The value, and its gradient."""
+        odds = np.exp(-(predictors * self._signs).clip(-700, 700))
+        total = 1 + odds
+        return -self.weights @ np.log(total), odds / total * (self._signs * self.weights[:, None])
+
+    def information(self, x: Floats, predictor: Floats) -> Floats:
+        """Of the coefficients of x."""
         p = special.expit(predictor)
         root = x * np.sqrt(self.weights * p * (1 - p))[:, None]
-        return (self.weights * (self.case - p)) @ x, root.T @ root
+        return np.asarray(root.T @ root)
+
+    @cached_property
+    def _signs(self) -> Floats:
+        return 2.0 * self.case[:, None] - 1
 
 
 class Cox:
@@ -67,12 +75,16 @@ class Cox:
         value, hazards, totals = self._evaluate(predictors)
         return value, self.event[:, None] - self._expected(hazards, totals)
 
-    def derivatives(self, x: Floats, predictor: Floats) -> tuple[Floats, Floats]:
-        """The score and the information of the coefficients of x."""
+    def information(self, x: Floats, predictor: Floats) -> Floats:
+        """Of the coefficients of x."""
         _, hazards, totals = self._evaluate(predictor[:, None])
-        expected = self._expected(hazards, totals)
-        root, means = x * np.sqrt(expected), self._at_risk(x * hazards) / totals
-        return (self.event - expected[:, 0]) @ x, root.T @ root - means.T @ means
+        root = x * np.sqrt(self._expected(hazards, totals))
+        means = self._at_risk(x * hazards) / totals
+        return np.asarray(root.T @ root - means.T @ means)
+
+    def derivatives(self, x: Floats, predictor: Floats) -> tuple[Floats, Floats]:
+        """The score and the information."""
+        return self.with_residuals(predictor[:, None])[1][:, 0] @ x, self.information(x, predictor)
 
     def _evaluate(self, predictors: Floats) -> tuple[Floats, Floats, Floats]:
         logs = (predictors - predictors.mean(axis=0)).clip(
@@ -84,7 +96,7 @@ class Cox:
 
     def _at_risk(self, columns: Floats) -> Any:
         sums = np.zeros((len(columns) + 1, columns.shape[1]))
-        np.cumsum(columns[self._order], axis=0, out=sums[1:])
+        np.cumsum(columns.take(self._order, axis=0), axis=0, out=sums[1:])
         return self._sets @ sums
 
     def _expected(self, hazards: Floats, totals: Floats) -> Floats:

@@ -36,7 +36,7 @@ def held_out(
     """An entry for each study. Split-sample is one fold of three."""
     studies = [*filter(can_be_scored, evidence.studies.values())]
     if scheme == "leave-one-study-out":
-        return [HeldOut.whole(study, train(evidence.without(study.name))) for study in studies]
+        return [HeldOut.whole(*each) for each in evidence.each_unseen(studies, train)]
     count, used = (folds, folds) if scheme == "cross-validation" else (_SPLIT_PARTS, 1)
     dealt = {
         s.name: folds_of(s.design, count, generator(seed, f"{scheme} {s.name}")) for s in studies
