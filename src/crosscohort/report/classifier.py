@@ -44,12 +44,8 @@ def classifier_chapter(
         p = row["p"][0] if "p" in row.columns else None
         summary.append(line + (f", permutation p = {p:.2g}" if p else ""))
     doubts = [("classifier", text) for text in made.doubts]
-    methods = _methods(
-        settings,
-        ranked_by,
-        whole["scheme"].unique(maintain_order=True).to_list(),
-        len(found.trained.features.training),
-    )
+    schemes = whole["scheme"].unique(maintain_order=True).to_list()
+    methods = _methods(settings, ranked_by, schemes, len(made.trained.features.training))
     return Chapter(
         "classifier", "Classifiers", html, summary, doubts, methods, dict.fromkeys(images, _CAPTION)
     )
