@@ -7,6 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from crosscohort.errors import InputError
+from crosscohort.sources.local_table import read_expression
 from tests.helpers import EXAMPLE, prepared, said
 
 VALUES = np.random.default_rng(0).normal(8, 1.5, (80, 8)).round(2)
@@ -236,3 +237,17 @@ def test_the_chosen_probe_is_the_best_by_the_rule(collapse, score):
         assert score(VALUES[int(probe[1:])]) == pytest.approx(
             max(map(score, VALUES[first : first + 4]))
         )
+
+
+@pytest.mark.parametrize(
+    ("text", "probes", "samples"),
+    [
+        ("a,b,gene\n1.5,2,TP53\n3,4.5,MYC\n", ["TP53", "MYC"], ["a", "b"]),
+        ("probe,a,symbol\n1.1,2,TP53\n1.2,4.5,MYC\n", ["1.1", "1.2"], ["a"]),
+        ("entrez,a,symbol\n7157,2,TP53\n4609,4.5,MYC\n", ["7157", "4609"], ["a"]),
+    ],
+)
+def test_without_a_sample_table_values_are_not_taken_for_ids(tmp_path, text, probes, samples):
+    (tmp_path / "t.csv").write_text(text)
+    measured = read_expression(tmp_path / "t.csv")
+    assert (measured.probes.to_list(), measured.samples.names) == (probes, samples)

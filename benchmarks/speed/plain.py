@@ -93,7 +93,8 @@ def aw_fisher(p):
     return null.searchsorted(adaptive_statistic(p)) / null.size
 
 
-def replicated(p):
+def replicated(p, g):
+    p = np.where(g > 0, p / 2, 1 - p / 2)
     return [
         stats.combine_pvalues(np.sort(q, axis=1)[:, p.shape[1] // 2 :], axis=1).pvalue
         for q in (p, 1 - p)

@@ -43,23 +43,27 @@ class Plan:
     @cached_property
     def pending(self) -> list[str]:
         """The studies that wait for a download. Any other missing file is an error."""
-        pending, faults = [], []
+        return [name for name, files in self._at_start.items() if not files]
+
+    def sources(self) -> list[Path]:
+        """The studies' files that are at hand. Any that cannot be fetched is an error."""
+        found = filter(None, self._at_start.values())
+        return list(dict.fromkeys(path for files in found for path in files.paths()))
+
+    @cached_property
+    def _at_start(self) -> dict[str, StudyFiles | None]:
+        found, faults = {}, []
         local_file(self.config.checks.gene_sets, "checks.gene_sets")
         local_file(self.config.qc.gene_sets, "qc.gene_sets")
         local_file(self._mixer.get("transform"), "transform")
         for name, settings in self._settings.items():
             try:
-                pending += [] if self._files(name, settings) else [name]
+                found[name] = self._files(name, settings)
             except InputError as error:
                 faults.append(str(error))
         if faults:
             raise InputError("\n".join(faults))
-        return pending
-
-    def sources(self) -> list[Path]:
-        """The studies' files that are at hand."""
-        found = filter(None, (self._files(*each) for each in self._settings.items()))
-        return list(dict.fromkeys(path for files in found for path in files.paths()))
+        return found
 
     def names(self, wildcard: str) -> list[str]:
         """The values that a wildcard of the rules takes."""

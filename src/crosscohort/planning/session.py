@@ -42,10 +42,11 @@ def plan_for(
         downloads = is_main and Archive.of(plan.config.mirror).is_cache
         for path in set_aside_damaged(DOWNLOADS) if downloads else []:
             print(f"{path} is damaged, and will be downloaded again.", file=sys.stderr)
-        plan.pending  # noqa: B018 - finds missing files now, before any job starts
-        digest_ahead(plan.sources() if is_main else [])
+        sources = plan.sources()  # which finds missing files now, before any job starts
     except InputError as error:
         sys.exit(error_lines(error))
+    if is_main:
+        digest_ahead(sources)
     return plan
 
 

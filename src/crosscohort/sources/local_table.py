@@ -16,6 +16,7 @@ from crosscohort.sources.kinds import format_of
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.numbers import Layout, frame_numbers, read_numbers
 from crosscohort.sources.opening import blocks
+from crosscohort.sources.platform_columns import PROBES
 from crosscohort.sources.samples import MISSING, Column, Samples, loose_name
 from crosscohort.study import Note
 
@@ -60,7 +61,7 @@ def read_expression(path: Path, samples: Samples | None = None) -> Measured:
         _refuse_repeats([name for name in head.names if name], "column")
         if not head.rows:
             raise InputError("it has a header but no rows. Save it again.")
-        numeric = [index for index in range(1, len(head.names)) if _holds_numbers(head, index)]
+        numeric = _numeric_columns(head)
         samples = samples or Samples([head.names[index] for index in numeric], {})
         rows = samples.match(head.names)
         wanted = [index for index, row in enumerate(rows) if row is not None]
@@ -108,6 +109,14 @@ def read_expression(path: Path, samples: Samples | None = None) -> Measured:
 def _head_of(frame: pl.DataFrame) -> Head:
     rows = frame.head(20).cast(pl.String).fill_null("").rows()
     return Head("\t", frame.columns, [list(row) for row in rows])
+
+
+def _numeric_columns(head: Head) -> list[int]:
+    """The first column is taken for IDs, unless it has fractions and another has the names."""
+    numeric = [index for index in range(len(head.names)) if _holds_numbers(head, index)]
+    has_fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", row[0]) for row in head.rows)
+    is_sample = has_fractions and loose_name(head.names[0]) not in PROBES
+    return [i for i in numeric if i or (is_sample and len(numeric) < len(head.names))]
 
 
 def _holds_numbers(head: Head, index: int) -> bool:

@@ -31,8 +31,10 @@ def _counts_and_sums(values: Floats) -> tuple[Any, Floats]:
     sums = np.einsum("ij->i", values, dtype=np.float64)
     if not np.isnan(sums).any():
         return np.float64(values.shape[1]), sums
-    gaps = np.bincount(np.flatnonzero(np.isnan(values)) // values.shape[1], minlength=len(values))
-    return values.shape[1] - gaps, np.einsum("ij->i", zero_filled(values), dtype=np.float64)
+    filled, gaps = values.astype(np.float64, order="C"), np.flatnonzero(np.isnan(values))
+    filled.ravel()[gaps] = 0
+    lost = np.bincount(gaps // values.shape[1], minlength=len(values))
+    return values.shape[1] - lost, np.einsum("ij->i", filled)
 
 
 def row_moments(values: Floats) -> Floats:

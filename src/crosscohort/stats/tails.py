@@ -65,8 +65,8 @@ def log_gamma_tail(shape: Integers, x: Floats) -> Floats:
 def one_sided(log_p: Floats, sign: Floats) -> tuple[Floats, Floats]:
     """Log p-values for "up" and for "down", from a two-sided test with a symmetric null."""
     near = log_p - LOG_2
-    opposite = np.log1p(-np.exp(near))
-    return np.where(sign > 0, near, opposite), np.where(sign > 0, opposite, near)
+    opposite, is_up = np.log1p(-np.exp(near)), sign > 0
+    return np.where(is_up, near, opposite), np.where(is_up, opposite, near)
 
 
 def log_overlap_tail(hits: Integers, sizes: Integers, found: int, universe: int) -> Floats:
