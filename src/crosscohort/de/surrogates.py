@@ -77,7 +77,8 @@ def _null_chance(values: Floats, terms: Terms) -> Floats:
     width = 1.5 * 0.9 * scale * z.size**-0.2  # one and a half times Silverman's
     counts, edges = np.histogram(z, 1024, (-6, 6))
     grid = (edges[1:] + edges[:-1]) / 2
-    density = np.exp(-0.5 * ((grid[:, None] - grid) / width) ** 2) @ counts / (z.size * width)
+    steps = np.arange(1 - grid.size, grid.size) * (edges[1] - edges[0]) / width
+    density = np.convolve(np.exp(-0.5 * steps**2), counts, "valid") / (z.size * width)
     null_share = min(1.0, (p >= 0.8).mean() / 0.2)
     chance = np.minimum(null_share * np.exp(-0.5 * z * z) / np.interp(z, grid, density), 1)
     order = np.argsort(z)

@@ -39,9 +39,13 @@ def to_distribution(
     """Tied ranks fall between the target's values. The samples that are `kept` stay as they are."""
     out = np.empty(values.shape) if out is None else out
     for columns, rows in by_samples(values):
-        for index in np.arange(len(rows)) if kept is None else np.flatnonzero(~kept[columns]):
-            ranks, seen = row_ranks(rows[[index]])[0], int((~np.isnan(rows[index])).sum())
-            rows[index] = _at(target, (ranks - 1) * ((target.size - 1) / max(seen - 1, 1)))
+        wanted = np.arange(len(rows)) if kept is None else np.flatnonzero(~kept[columns])
+        for run in in_slices(wanted.size, len(values), 20_000, least=1):
+            ranks = row_ranks(rows[wanted[run]])
+            seen = np.count_nonzero(~np.isnan(ranks), axis=1, keepdims=True)
+            rows[wanted[run]] = _at(
+                target, (ranks - 1) * ((target.size - 1) / np.maximum(seen - 1, 1))
+            )
         out[:, columns] = rows.T
     return out
 
