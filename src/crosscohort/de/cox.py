@@ -40,7 +40,9 @@ def _test(values: Floats, design: Design, split: str | None) -> Tested:
         values, design = _one_sample_a_subject(values, design)
     model = _Model.of(design)
     effect, se, z = np.full((3, len(values)), np.nan)
-    for genes in in_slices(len(values), design.size * (1 + len(model.covariates)), 50_000):
+    for genes in in_slices(
+        len(values), design.size * (1 + len(model.covariates)), 50_000, least=256
+    ):
         x = standardised(values[genes])
         derivatives, start = model.for_genes(x)
         fitted, _, covariance = newton.maximise(derivatives, start, start.shape[1])
