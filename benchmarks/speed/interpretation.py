@@ -41,7 +41,7 @@ class Findings(Many):
 
     @cached_property
     def lists(self):
-        names, sizes = self.studies[0].genes["symbol"], np.geomspace(10, 500, SETS).astype(int)
+        names, sizes = self.studies[0].genes["gene"], np.geomspace(10, 500, SETS).astype(int)
         return {f"s{n}": names.sample(size, seed=n).to_list() for n, size in enumerate(sizes)}
 
     @cached_property
@@ -57,12 +57,12 @@ class Findings(Many):
 
     @cached_property
     def universe(self):
-        self.studies[0].genes["symbol"].to_frame().write_csv(self.folder / "genes.csv")
+        self.studies[0].genes["gene"].to_frame().write_csv(self.folder / "genes.csv")
         return self.folder / "genes.csv"
 
     @cached_property
     def edges(self):
-        names = self.studies[0].genes["symbol"]
+        names = self.studies[0].genes["gene"]
         ends = (names.len() * np.random.default_rng(1).random((2, EDGES)) ** 2).astype(int)
         pl.DataFrame({"a": names[ends[0]], "b": names[ends[1]]}).write_csv(self.folder / "ppi.csv")
         return self.folder / "ppi.csv"
