@@ -1,14 +1,17 @@
 """Every way to merge against its peer, on awkward input, and under the null."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
 from crosscohort.analysis import analyse
 from crosscohort.appraise import merging
+from crosscohort.de.table import differential
 from crosscohort.errors import InputError
 from crosscohort.merge import dwd
 from crosscohort.merge.batches import Batches
@@ -113,6 +116,19 @@ def test_overwriting_the_values_changes_no_result_and_is_not_done_unasked(name):
     kept = adjusted(name, given)
     assert_allclose(given, values)
     assert_allclose(adjusted(name, given, replace(TWO, may_overwrite=True)), kept, atol=1e-12)
+
+
+def test_testing_a_merged_matrix_with_gaps_does_not_copy_it():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(4000, 2000))
+    values[rng.random(values.shape) < 0.01] = np.nan
+    study = make_study("s", values, np.arange(2000) % 2)
+    tracemalloc.start()
+    table = differential(study, LIMMA).sort(pl.col("gene").str.slice(1).cast(int))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < values.nbytes / 2
+    assert table["cases"].to_list() == np.isfinite(values[:, 1::2]).sum(axis=1).tolist()
 
 
 def test_xpn_equals_conor_with_its_clusters_and_is_near_it_with_random_ones():

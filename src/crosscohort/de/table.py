@@ -9,7 +9,7 @@ from crosscohort.de.surrogates import with_surrogates
 from crosscohort.errors import InputError, concerning
 from crosscohort.method import Choice, generator
 from crosscohort.results import completed, ranked
-from crosscohort.stats.arrays import ratio, row_means, row_moments
+from crosscohort.stats.arrays import in_slices, ratio, row_means, row_moments
 from crosscohort.study import Study
 
 _FIRST = ("gene", "symbol", "log2fc", "effect", "se", "statistic", "p", "fdr", "log10_p", "df")
@@ -44,8 +44,10 @@ def tabulate(study: Study, tested: Tested, adjust: str) -> pl.DataFrame:
     columns = {name: part for name, part in vars(tested).items() if name != "estimates"}
     columns |= {"mean": mean, "variance": ratio(squares, count - 1), "n": count.astype(np.int64)}
     if design.case is not None:
-        gaps, cases = count < design.size, np.full(count.size, design.case.sum())
-        cases[gaps] -= (np.isnan(values[gaps]) & design.case).sum(axis=1)
+        cases = np.full(count.size, design.case.sum())
+        for genes in in_slices(len(values), design.size):
+            if (count[genes] < design.size).any():
+                cases[genes] -= (np.isnan(values[genes]) & design.case).sum(axis=1)
         columns |= {"cases": cases, "controls": columns["n"] - cases}
     if design.classes is not None:
         names = np.unique(design.classes)
