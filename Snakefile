@@ -2,11 +2,14 @@ import sys
 from pathlib import Path
 
 sys.path.append(f"{workflow.current_basedir}/src")  # a clone that is not installed
-from crosscohort.planning.plan import Plan
-from crosscohort.planning.provenance import Provenance
-from crosscohort.planning.resources import demands
-from crosscohort.planning.session import Session, bundles_inputs, plan_for
-from crosscohort.planning.wiring import Wiring
+from crosscohort.starting import lasting_objects
+
+with lasting_objects():
+    from crosscohort.planning.plan import Plan
+    from crosscohort.planning.provenance import Provenance
+    from crosscohort.planning.resources import demands
+    from crosscohort.planning.session import Session, bundles_inputs, plan_for
+    from crosscohort.planning.wiring import Wiring
 
 IS_MAIN = workflow.is_main_process  # and not one job of it, on a cluster's node
 PLAN = plan_for(config, workflow.overwrite_configfiles, workflow.current_basedir, IS_MAIN)

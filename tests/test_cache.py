@@ -15,7 +15,7 @@ from tests.simulate import matrix_path, platform_paths
 
 LOCAL = {"mirror": "mirror"}
 POOLING = {"publish", "hand_out", "meta/random-effects", "meta/replicated"}
-COMBINING = POOLING | {"merge/combat", "appraise", "quality", "report", "lock"}
+COMBINING = POOLING | {"merge/combat", "appraise", "quality", "report", "hash_inputs", "lock"}
 STUDIES = {f"study/GSE90000{n}" for n in range(1, 5)}
 
 

@@ -9,7 +9,13 @@ from crosscohort.merge.merged import run
 from crosscohort.merge.transform import aligned, fit_lines
 from crosscohort.method import Choice
 from crosscohort.stats import linear
-from crosscohort.stats.arrays import Floats, ratio, row_means, row_moments, zero_filled
+from crosscohort.stats.arrays import (
+    Floats,
+    centred_rows,
+    ratio,
+    row_means,
+    row_moments,
+)
 from crosscohort.stats.correlation import correlations
 from crosscohort.study import Study
 
@@ -37,7 +43,7 @@ def co_inertia(study: Study, shared: pl.DataFrame) -> float:
     kept = study.genes["gene"].is_in(shared["gene"].implode()).to_numpy()
     if kept.all():
         return np.nan
-    centred = zero_filled(study.values - row_means(study.values)[:, None])
+    centred = centred_rows(study.values)
     first, second = (part.T @ part for part in (centred[kept], centred[~kept]))
     return float(ratio((first * second).sum(), np.linalg.norm(first) * np.linalg.norm(second)))
 

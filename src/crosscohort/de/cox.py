@@ -1,7 +1,8 @@
 """Proportional hazards for each gene, with Efron's handling of ties."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from functools import reduce
+from typing import Literal, Self
 
 import numpy as np
 
@@ -45,12 +46,14 @@ def _test(values: Floats, design: Design, split: str | None) -> Tested:
     ):
         x = standardised(values[genes])
         derivatives, start = model.for_genes(x)
-        fitted, _, covariance = newton.maximise(derivatives, start, start.shape[1])
-        effect[genes], se[genes] = fitted[:, -1], np.sqrt(np.abs(covariance[:, -1, -1]))
         if split == "median":
             x = standardised((x > row_quantiles(x, [0.5]).T) + 0 * x)
-        if split:
-            z[genes] = newton.score_test(*model.for_genes(x)) + 0 * np.fmax.reduce(x, axis=1)
+            z[genes], _ = newton.score_test(*model.for_genes(x))
+        elif split:
+            z[genes], start = newton.score_test(derivatives, start)
+        z[genes] += 0 * np.fmax.reduce(x, axis=1)  # a constant gene has no test
+        fitted, _, covariance = newton.maximise(derivatives, start, start.shape[1])
+        effect[genes], se[genes] = fitted[:, -1], np.sqrt(np.abs(covariance[:, -1, -1]))
     known = (np.abs(effect) < _LARGEST_EFFECT) & (se < 100)
     effect, se = np.where(known, effect, np.nan), np.where(known, se, np.nan)
     z = z if split else effect / se
@@ -118,7 +121,7 @@ class _Model:
                 return total - sums[self.stratum_start] if has_strata else total
 
             columns, width = [*self.covariates, of(gene)], coefficients.shape[1]
-            risk: Any = sum(x * b for x, b in zip(columns, coefficients.T, strict=True))
+            risk = reduce(np.add, map(np.multiply, columns, coefficients.T))
             risk = np.exp(risk.clip(-30, 30, out=risk), out=risk)
             risk *= of(seen)
             share = of(counted) / np.maximum(at_risk(risk), 1e-100)

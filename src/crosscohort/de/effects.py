@@ -42,7 +42,8 @@ def standardised_differences(
     )
     # Marot et al. (2009): the exact bias correction and variance of a non-central t.
     m = np.where(df > 2, df, np.nan)
-    exact = np.exp(special.gammaln(m / 2) - special.gammaln((m - 1) / 2)) / np.sqrt(m / 2)
+    half, which = np.unique(m / 2, return_inverse=True)  # most genes have the same
+    exact = (np.exp(special.gammaln(half) - special.gammaln(half - 0.5)) / np.sqrt(half))[which]
     moderated = exact * d
     spread = exact**2 * m / (m - 2) * (unit_error + moderated**2) - moderated**2
     return {

@@ -21,17 +21,17 @@ def moderated(values: Floats, design: Design, trend: bool = False, robust: bool 
 
     A gene with no residual variance keeps limma's statistic but is not usable for pooling.
     """
-    return _test(values, design, trend, robust, moderate=True)
+    return _with_p(*_fitted(values, design, trend, robust, moderate=True))
 
 
 def ordinary(values: Floats, design: Design) -> Tested:
     """Student's t test, least-squares regression, or the analysis of variance."""
-    return _test(values, design, trend=False, robust=False, moderate=False)
+    return _with_p(*_fitted(values, design))
 
 
 def effects_alone(values: Floats, design: Design) -> Tested:
     """As `ordinary`, with every p-value 1, for a test that puts its own in their place."""
-    return _test(values, design, trend=False, robust=False, moderate=False, with_p=False)
+    return _fitted(values, design)[0]
 
 
 def correlation(values: Floats, design: Design, ranks: bool = False) -> Tested:
@@ -44,12 +44,24 @@ def correlation(values: Floats, design: Design, ranks: bool = False) -> Tested:
     fit, _ = fit_design(row_ranks(values), ranked)
     # Fieller, Hartley and Pearson (1957) give the variance of z for ranks.
     estimates = fisher_z(fit, inflation=1.06) | {"sign": np.sign(fit.coefficient)}
-    return tested.retested(*_statistic(fit, no_prior(len(values)), is_signed=True), **estimates)
+    t, df = _statistic(fit, no_prior(len(values)), is_signed=True)
+    return tested.retested(t, log_two_sided_t(t, df), df, **estimates)
 
 
-def _test(
-    values: Floats, design: Design, trend: bool, robust: bool, moderate: bool, with_p: bool = True
-) -> Tested:
+def _with_p(tested: Tested, tested_df: Floats | None) -> Tested:
+    if tested_df is None:
+        return replace(tested, log_p=log_two_sided_t(tested.statistic, tested.df))
+    return replace(tested, log_p=log_f_tail(tested.statistic, tested_df, tested.df))
+
+
+def _fitted(
+    values: Floats,
+    design: Design,
+    trend: bool = False,
+    robust: bool = False,
+    moderate: bool = False,
+) -> tuple[Tested, Floats | None]:
+    """All but the p-values; and, if the statistic is F, the df of its numerator."""
     weights = None
     if design.library is not None and moderate:
         if design.subject is None and design.confounders is None:
@@ -64,8 +76,8 @@ def _test(
     full, estimates = fit_design(values, design, weights)
     prior, is_signed = prior_of(full), design.outcome in SIGNED
     used = prior if moderate else no_prior(len(values))
-    statistic, log_p, df = _statistic(full, used, is_signed, with_p)
-    usable = ~np.isnan(log_p) & (full.residual_variance != 0)
+    statistic, df = _statistic(full, used, is_signed)
+    usable = ~np.isnan(statistic) & (full.residual_variance != 0)
     if is_signed:
         estimates |= {"log2fc": full.coefficient, "sign": np.sign(full.coefficient)}
         estimates |= {"log2fc_se": _error(full, used)}
@@ -82,18 +94,16 @@ def _test(
     if is_signed:
         unknown = ~usable | np.isnan(estimates["se"])
         estimates |= {key: np.where(unknown, np.nan, estimates[key]) for key in ("effect", "se")}
-    return Tested(statistic, df, log_p, usable, estimates)
+    tested = Tested(statistic, df, 0 * statistic, usable, estimates)
+    return tested, None if is_signed else full.tested_df
 
 
-def _statistic(
-    fit: Fit, prior: VariancePrior, is_signed: bool, with_p: bool = True
-) -> tuple[Floats, Floats, Floats]:
+def _statistic(fit: Fit, prior: VariancePrior, is_signed: bool) -> tuple[Floats, Floats]:
     df = np.minimum(fit.df + prior.df, fit.df.sum())
     if is_signed:
-        t = ratio(fit.coefficient, _error(fit, prior))
-        return t, log_two_sided_t(t, df) if with_p else 0 * t, df
-    f = ratio(ratio(fit.explained, fit.tested_df), prior.posterior(fit.residual_variance, fit.df))
-    return f, log_f_tail(f, fit.tested_df, df), df
+        return ratio(fit.coefficient, _error(fit, prior)), df
+    variance = prior.posterior(fit.residual_variance, fit.df)
+    return ratio(ratio(fit.explained, fit.tested_df), variance), df
 
 
 def _error(fit: Fit, prior: VariancePrior) -> Floats:

@@ -29,7 +29,7 @@ def logistic(values: Floats, design: Design) -> Tested:
         plain, penalised = (_derivatives(x, others, design.case, f) for f in (False, True))
         fitted, _, covariance = newton.maximise(penalised, start, start.shape[1])
         log_or[genes], se[genes] = fitted[:, -1], np.sqrt(np.abs(covariance[:, -1, -1]))
-        z[genes] = newton.score_test(plain, start)
+        z[genes], _ = newton.score_test(plain, start)
     tested = ordinary(values, design)
     log_or, se, z = (np.where(tested.usable, part, np.nan) for part in (log_or, se, z))
     estimates = {"odds_ratio": np.exp(log_or), "log_or": log_or, "log_or_se": se + 0 * log_or}

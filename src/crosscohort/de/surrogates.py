@@ -9,7 +9,12 @@ from crosscohort.de.model import terms_of
 from crosscohort.design import Design
 from crosscohort.errors import InputError
 from crosscohort.stats import linear
-from crosscohort.stats.arrays import Floats, ratio, row_means, spaced_rows, zero_filled
+from crosscohort.stats.arrays import (
+    Floats,
+    centred_rows,
+    ratio,
+    spaced_rows,
+)
 from crosscohort.stats.linear import Terms
 from crosscohort.stats.tails import log_f_tail
 
@@ -26,7 +31,7 @@ def with_surrogates(values: Floats, design: Design, rng: np.random.Generator) ->
     if len(values) < _FEWEST_GENES:
         raise InputError(f"`surrogates` needs {_FEWEST_GENES} genes or more. Remove it.")
     terms = terms_of(design)
-    centred = zero_filled(values - row_means(values)[:, None])
+    centred = centred_rows(values)
     model = np.column_stack([terms.members(), terms.columns()])
     residuals = np.eye(design.size) - model @ np.linalg.pinv(model)
     most = round(np.trace(residuals)) - _SPARE_DF

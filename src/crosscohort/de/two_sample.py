@@ -49,7 +49,10 @@ def _moments(values: Floats, design: Design) -> Floats:
 
 def welch_t(values: Floats, design: Design) -> tuple[Floats, Floats]:
     """t and its Satterthwaite df."""
-    n, mean, squares = _moments(values, design)
+    return _welch_t(*_moments(values, design))
+
+
+def _welch_t(n: Floats, mean: Floats, squares: Floats) -> tuple[Floats, Floats]:
     errors = ratio(squares * has_spread(n, mean, squares), n * (n - 1))
     total = errors.sum(axis=0)
     return ratio(mean.sum(axis=0), np.sqrt(total)), ratio(total**2, ratio(errors**2, n - 1).sum(0))
@@ -70,10 +73,11 @@ def bootstrap_t(
 ) -> Tested:
     """Welch's t against resamples of groups moved to a common mean (Efron and Tibshirani 1993)."""
     groups = sides(values, design)
-    t, _ = welch_t(values, design)
+    moments = np.stack([row_moments(group) for group in groups], axis=1)
+    t, _ = _welch_t(*moments)
     null = NullCounts(np.abs(t), np.zeros(t.size, np.int64) if pooled else None)
     counts = [bootstrap_counts(group.shape[1], rng, resamples) for group in groups]
-    recentred = [group - row_means(group)[:, None] for group in groups]
+    recentred = [group - mean[:, None] for group, mean in zip(groups, moments[1], strict=True)]
     for genes in in_slices(t.size, resamples, 100_000):
         difference: Any = 0
         error: Any = 0

@@ -74,10 +74,9 @@ class Batches:
     def filled_means(self, values: Floats) -> Floats:
         """As `means`; a batch without a gene takes the gene's mean over all."""
         means = self.means(values)
-        genes = np.isnan(means).any(axis=1)
-        overall = zero_filled(row_means(values[genes]))[:, None]
-        means[genes] = np.where(np.isnan(means[genes]), overall, means[genes])
-        return means
+        if not np.isnan(means).any():
+            return means
+        return np.where(np.isnan(means), zero_filled(row_means(values))[:, None], means)
 
     def filled(self, values: Floats) -> Floats:
         """For methods that need every value: a gap takes its gene's mean in the batch."""

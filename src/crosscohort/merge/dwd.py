@@ -5,7 +5,7 @@ from scipy import optimize
 
 from crosscohort.merge.batches import Adjusted, Batches
 from crosscohort.progress import progress
-from crosscohort.stats.arrays import Flags, Floats, Integers, in_slices
+from crosscohort.stats.arrays import Flags, Floats, Integers, transposed
 
 # Of each side. With all, the time would grow with the fourth power of the studies.
 MOST_SAMPLES = 300
@@ -19,41 +19,39 @@ def dwd(values: Floats, batches: Batches) -> Adjusted:
     """
     batches.require(2)
     means, sizes = batches.filled_means(values), np.bincount(batches.codes)
-    shifts, order = np.zeros(means.shape), np.argsort(-sizes, kind="stable")
-    for count in progress(range(1, order.size), "DWD"):
-        joined, new = order[:count], order[count]
-        old = np.concatenate([batches.members[each] for each in joined])
-        sides = _spaced(old), _spaced(batches.members[new])
-        chosen, weights = np.concatenate(sides), sizes[joined] / old.size
-        centre = (means + shifts)[:, joined] @ weights
-        points = _moved(values, chosen, batches.codes[chosen], means, shifts - centre[:, None])
-        is_new = np.arange(chosen.size) >= sides[0].size
-        direction = points @ separating_weights(points.T @ points, is_new)
-        gap, share = (
-            direction * (direction @ (means[:, new] - centre)),
-            sizes[new] / (old.size + sizes[new]),
-        )
-        shifts[:, joined] += (gap * share)[:, None]
-        shifts[:, new] -= gap * (1 - share)
-    return Adjusted(batches.moved(values, None, shifts))
+    shifts, (first, *others) = np.zeros(means.shape), np.argsort(-sizes, kind="stable")
+    # Steps of the golden ratio thin any run of samples evenly, whatever pattern their order has.
+    keys = np.arange(batches.codes.size) * (np.sqrt(5) - 1) / 2 % 1
 
+    def lowest(samples: Integers) -> Integers:
+        return np.sort(np.argsort(keys[samples])[:MOST_SAMPLES])
 
-def _moved(
-    values: Floats, chosen: Integers, codes: Integers, means: Floats, shifts: Floats
-) -> Floats:
-    """These samples after their batches' shifts, with the batch's mean for a gap."""
-    points = np.empty((len(values), chosen.size))
-    for genes in in_slices(len(values), chosen.size, 30_000):
-        some = values[genes].take(chosen, axis=1)
-        rows, columns = np.divmod(np.flatnonzero(np.isnan(some)), chosen.size)
-        some[rows, columns] = means[genes][rows, codes[columns]]
-        np.add(some, shifts[genes].take(codes, axis=1), out=points[genes])
-    return points
+    def points_of(batch: int) -> tuple[Integers, Floats]:
+        """Samples by genes, from the first batch's mean; a gap takes its own batch's mean."""
+        chosen = batches.members[batch][lowest(batches.members[batch])]
+        own = transposed(values.take(chosen, axis=1))
+        np.copyto(own, means[:, batch], where=np.isnan(own))
+        return chosen, np.subtract(own, means[:, first].copy(), out=own)
 
+    # Only the newcomer is moved at first, so the products among the others need no renewal.
+    (old, pool), centre, size = points_of(first), means[:, first].copy(), sizes[first]
+    products = pool @ pool.T
+    for batch in progress(others, "DWD"):
+        new, points = points_of(batch)
+        across, is_new = pool @ points.T, np.repeat([False, True], [old.size, new.size])
+        products = np.block([[products, across], [across.T, points @ points.T]])
+        weights = separating_weights(products, is_new)
+        direction = weights[~is_new] @ pool + weights[is_new] @ points
+        gap = direction @ (means[:, batch] - centre)
+        shifts[:, batch], size = -gap * direction, size + sizes[batch]
+        centre += (means[:, batch] + shifts[:, batch] - centre) * sizes[batch] / size
 
-def _spaced(samples: Integers) -> Integers:
-    count = min(samples.size, MOST_SAMPLES)
-    return samples[np.arange(count) * samples.size // count]
+        points -= gap * direction
+        kept = lowest(old := np.append(old, new))
+        move = (np.eye(old.size) - gap * np.outer(is_new, weights))[kept]
+        rows = [*pool, *points]
+        old, pool, products = old[kept], np.array([rows[k] for k in kept]), move @ products @ move.T
+    return Adjusted(batches.moved(values, None, shifts - (shifts @ sizes / size)[:, None]))
 
 
 def separating_weights(products: Floats, side: Flags) -> Floats:

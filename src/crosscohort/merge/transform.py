@@ -11,6 +11,7 @@ from crosscohort.stats.arrays import (
     has_spread,
     in_slices,
     ratio,
+    row_deviations,
     row_means,
     zero_filled,
 )
@@ -129,14 +130,11 @@ def fit_lines(x: Floats, y: Floats, estimator: str) -> pl.DataFrame:
 
 def _paired_sums(x: Floats, y: Floats) -> Floats:
     """Over the samples that have both values: their count, means, and sums of products."""
-    x, y, gaps = x.copy(), y.copy(), np.isnan(x) | np.isnan(y)
-    n, means = x.shape[1] - np.count_nonzero(gaps, axis=1), []
-    for each in (x, y):
-        np.copyto(each, 0, where=gaps)
-        means.append(ratio(np.einsum("gi->g", each), n))
-        each -= means[-1][:, None]
-        np.copyto(each, 0, where=gaps)
-    return np.array([n, *means, np.vecdot(x, x), np.vecdot(y, y), np.vecdot(x, y)])
+    x, y = x.copy(), y.copy()
+    gaps = np.flatnonzero(np.isnan(x) != np.isnan(y))
+    x.ravel()[gaps] = y.ravel()[gaps] = np.nan
+    (n, x_mean, x), (_, y_mean, y) = row_deviations(x), row_deviations(y)
+    return np.array([n, x_mean, y_mean, np.vecdot(x, x), np.vecdot(y, y), np.vecdot(x, y)])
 
 
 def flmer(noise: float, n: Floats, mean: Floats, xx: Floats, y_mean: Floats, xy: Floats) -> Floats:

@@ -34,10 +34,18 @@ def better_of(up: Floats, down: Floats) -> Combined:
 
 def fisher(studies: Summaries, one_sided: bool = True) -> Combined:
     """Test for a change in any study: the product of the p-values (Fisher 1932; Owen 2009)."""
-    counts = studies.counts
-    return sided(
-        studies, lambda log_p: log_gamma_tail(counts, -zero_filled(log_p).sum(0)), one_sided
-    )
+    return _by_product(studies, lambda log_p: zero_filled(log_p).sum(0), studies.counts, one_sided)
+
+
+def _by_product(
+    studies: Summaries, log_product: Combiner, terms: Integers, one_sided: bool
+) -> Combined:
+    """As `sided`, for a product of so many p-values. Only the better direction's tail is needed."""
+    if not (one_sided and studies.is_signed):
+        return Combined(log_gamma_tail(terms, -log_product(studies["log_p"])), None)
+    up, down = map(log_product, directions(studies))
+    tail = log_gamma_tail(terms, -np.minimum(up, down))
+    return Combined(np.minimum(LOG_2 + tail, 0), np.sign(down - up))
 
 
 def replicated(studies: Summaries, r: int | None = None, one_sided: bool = True) -> Combined:
@@ -50,12 +58,11 @@ def replicated(studies: Summaries, r: int | None = None, one_sided: bool = True)
     needed = counts // 2 + 1 if r is None else np.full_like(counts, r)
     weaker = np.arange(len(studies.studies))[:, None] >= needed - 1
 
-    def combine(log_p: Floats) -> Floats:
-        evidence = -np.einsum("kg,kg->g", zero_filled(np.sort(log_p, axis=0)), weaker)
-        tail = log_gamma_tail(np.maximum(counts - needed + 1, 1), evidence)
-        return np.where(counts >= needed, tail, np.nan)
+    def log_product(log_p: Floats) -> Floats:
+        total = np.einsum("kg,kg->g", zero_filled(np.sort(log_p, axis=0)), weaker)
+        return np.where(counts >= needed, total, np.nan)
 
-    return sided(studies, combine, one_sided)
+    return _by_product(studies, log_product, np.maximum(counts - needed + 1, 1), one_sided)
 
 
 def stouffer(studies: Summaries, weighted: bool = False, one_sided: bool = True) -> Combined:
@@ -98,7 +105,7 @@ def _ordered(studies: Summaries, r: Integers, one_sided: bool) -> Combined:
     k = studies.counts
 
     def pick(log_p: Floats) -> Floats:
-        if (r == 1).all() or (r == k).all():
+        if (r == 1).all() or (r == k).all():  # the extremes need no sort
             return np.asarray((np.fmin if (r == 1).all() else np.fmax).reduce(log_p, axis=0))
         return np.asarray(np.sort(log_p, axis=0)[r - 1, np.arange(r.size)])
 
@@ -152,17 +159,15 @@ def edgington(studies: Summaries, one_sided: bool = True) -> Combined:
 def tpm(studies: Summaries, cutoff: float = 0.05, one_sided: bool = True) -> Combined:
     """Test for a change in any study: the product of the p-values up to `cutoff` (Zaykin 2002)."""
     k, j = studies.counts, np.arange(1, len(studies.studies) + 1)[:, None]
+    # The two factors of the binomial chance that j p-values are small and the rest are not.
+    of_small = j * np.log(cutoff) - special.gammaln(j + 1)
+    of_rest = (special.xlog1py(j - 1, -cutoff) - special.gammaln(j))[:, 0]
 
     def combine(log_p: Floats) -> Floats:
         small = log_p <= np.log(cutoff)
         some, result = small.any(axis=0), np.zeros(k.size)
         evidence, rest = -log_p.sum(axis=0, where=small)[some], k[some] - j
-        ways = (
-            special.gammaln(k[some] + 1)
-            - special.gammaln(j + 1)
-            - special.gammaln(rest.clip(0) + 1)
-        )
-        terms = ways + j * np.log(cutoff) + special.xlog1py(rest.clip(0), -cutoff)
+        terms = special.gammaln(k[some] + 1) + of_small + of_rest[rest.clip(0)]
         terms += log_gamma_tail(j + 0 * rest, np.maximum(evidence + j * np.log(cutoff), 0))
         result[some] = special.logsumexp(np.where(rest >= 0, terms, -np.inf), axis=0)
         return np.minimum(result, 0)

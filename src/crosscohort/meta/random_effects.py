@@ -64,13 +64,15 @@ def posterior(effect: Floats, variance: Floats) -> tuple[NormalMixture, Floats]:
     effect, variance = filled(effect, variance)
     means, variances, log_likelihood = np.empty((3, grid.size, effect.shape[1]))
     for genes in in_slices(effect.shape[1], len(effect), 40_000):
-        y, v, gaps = (np.ascontiguousarray(part[:, genes]) for part in (effect, variance, absent))
+        y, v, gaps = (part[:, genes].astype(np.float64) for part in (effect, variance, absent))
+        # The logarithm is dear, and a product of ten weights cannot overflow.
+        tens = np.ones((min(len(y), 10), -(-len(y) // 10), y.shape[1]))
+        factors = tens.reshape(-1, y.shape[1])[: len(y)]
         for j, tau2 in enumerate(grid):
             fit = pool(y, 1 / (v + tau2))
             means[j, genes], variances[j, genes] = fit.mean, fit.variance
-            # The logarithm is dear, and a product of ten weights cannot overflow.
-            tens = np.split(fit.weights + gaps, range(10, len(y), 10))
-            log_weights = sum(np.log(each.prod(axis=0)) for each in tens)
+            np.add(fit.weights, gaps, out=factors)
+            log_weights = np.log(tens.prod(axis=0)).sum(axis=0)
             log_likelihood[j, genes] = (log_weights + np.log(fit.variance) - fit.q) / 2
     log_likelihood -= log_likelihood.max(axis=0)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from crosscohort.planning.wiring import Wiring
-from crosscohort.steps.provenance import BundleTask, LockTask
+from crosscohort.steps.provenance import BundleTask, HashInputsTask, LockTask
 
 _TABLES = (".tsv", ".tsv.gz", ".json")
 
@@ -29,6 +29,9 @@ class Provenance:
     @cached_property
     def tables(self) -> list[str]:
         return [name for name in self.results if name.endswith(_TABLES)]
+
+    def hash_inputs(self) -> HashInputsTask:
+        return HashInputsTask(self.wiring.plan.methods(), self.wiring.plan.config)
 
     def lock(self) -> LockTask:
         plan = self.wiring.plan

@@ -41,6 +41,7 @@ _NEEDS = {
     "report": _Needs(9, 1, takes_turns=True),
     "paper": _Needs(9, 2, takes_turns=True),
     "hand_out": _Needs(0, 0.5),
+    "hash_inputs": _Needs(0, 5),
     "lock": _Needs(0, 0.5),
     "bundle": _Needs(0, 0.5),
 }

@@ -10,11 +10,11 @@ from crosscohort.stats.arrays import (
     Flags,
     Floats,
     Integers,
+    centred_rows,
     ratio,
     row_means,
     row_quantiles,
     row_variances,
-    zero_filled,
 )
 from crosscohort.study import Note, Study
 
@@ -108,7 +108,7 @@ def check_groups(study: Study) -> tuple[list[Flag], list[Note]]:
         return [], [Note(f"Its labels are not checked against expression: that takes {needs}.")]
     variable = np.argsort(-np.nan_to_num(row_variances(study.values)), kind="stable")[:_CANDIDATES]
     values = study.values[variable]
-    values = zero_filled(values - row_means(values)[:, None])
+    values = centred_rows(values)
     flags: dict[int, Flag] = {}
     for first, second in combinations(names[sizes >= _FEWEST_IN_GROUP], 2):
         members = np.flatnonzero(np.isin(groups, [first, second]))

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from crosscohort.stats.arrays import (
     Floats,
+    centred_rows,
     ratio,
-    row_means,
     spaced_rows,
     zero_filled,
 )
-from crosscohort.study import Study
+from crosscohort.study import Study, rows_of
 
 FEWEST_GENES = 200
 FEWEST_SAMPLES = 4
@@ -54,10 +54,9 @@ def sketch(study: Study) -> Sketch:
     """
     if not can_compare(study):
         return np.empty((0, _BUCKETS), np.float32)
-    keys = np.array(
-        [zlib.crc32(gene.encode()) for gene in study.genes["gene"].to_list()], np.uint64
-    )
-    keys = keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(53)  # CRCs of like names are alike
+    crcs = np.fromiter(map(zlib.crc32, study.genes["gene"].cast(pl.Binary).to_list()), np.uint64)
+    # CRCs of like names are alike, so they are scrambled.
+    keys = (crcs * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(53)).astype(np.uint16)
     order = np.argsort(keys, kind="stable")
     signed = _profiles(study.values, np.float32)[order]
     signed *= 1 - 2 * (keys[order, None] & 1).astype(np.float32)
@@ -74,10 +73,10 @@ def worth_comparing(
     sketches: Sequence[Sketch], genes: Sequence[pl.Series]
 ) -> Iterator[tuple[int, int]]:
     """The pairs of studies in which some two samples stand out as alike."""
-    every = pl.Enum(pl.concat(genes).unique(maintain_order=True))
-    has = np.zeros((len(genes), len(every.categories)), np.float32)
-    for row, names in zip(has, genes, strict=True):
-        row[names.cast(every).to_physical().to_numpy()] = 1
+    every = (names := pl.concat(genes)).unique()
+    owners = np.repeat(np.arange(len(genes)), [each.len() for each in genes])
+    has = np.zeros((len(genes), every.len()), np.float32)
+    has[owners, rows_of(names, every).to_numpy()] = 1
     shared = has @ has.T
     reach = shared / np.sqrt(np.outer(shared.diagonal(), shared.diagonal())).clip(1)
     stacked, ends = np.concatenate(sketches), np.cumsum([len(each) for each in sketches])
@@ -129,10 +128,7 @@ def within(study: Study) -> list[Match]:
 
 def _profiles(values: Floats, kind: type = np.float64) -> Floats:
     """Each sample's departure from its study, of unit length, with no gene counting for much."""
-    profiles: Floats = np.empty(values.shape, kind)
-    np.subtract(values, row_means(values)[:, None], out=profiles, casting="same_kind")
-    if np.isnan(profiles.sum()):
-        profiles[np.isnan(profiles)] = 0
+    profiles = centred_rows(values, kind)
     profiles -= profiles.mean(axis=0)
     # Each row still sums to zero.
     spread = np.sqrt(np.einsum("gi,gi->g", profiles, profiles) / max(values.shape[1] - 1, 1))

@@ -77,7 +77,7 @@ def layout_of(config: Config, other_files: Iterable[str] = ()) -> Layout:
     def add(path: Path, mention: _Mention) -> Located:
         return inputs.setdefault(name_for(path, mention), Located(path, "local"))
 
-    for owner, paths in [*_study_files(config), ((), list(map(Path, other_files)))]:
+    for owner, paths in [*study_files(config), ((), list(map(Path, other_files)))]:
         known = mentions[owner] + mentions[()] if owner else mentions[()]
         for path in (_absolute(str(each)) for each in paths):
             if mention := _naming(path, known):
@@ -111,7 +111,7 @@ def public_folders(mirror: str | None) -> list[Path]:
     return [Archive.of(mirror).root] + ([] if mirror else [DOWNLOADS])
 
 
-def _study_files(config: Config) -> Iterator[tuple[Keys, list[Path]]]:
+def study_files(config: Config) -> Iterator[tuple[Keys, list[Path]]]:
     """The files of each study and of each set of matched samples, with its place in the config."""
     groups = {("studies",): config.studies, ("merge", "matched"): config.merge.matched}
     for keys, studies in groups.items():

@@ -3,7 +3,6 @@
 import gzip
 import zlib
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 from crosscohort.errors import InputError
@@ -13,9 +12,9 @@ from crosscohort.sources.geo_header import MATRIX_END, PLATFORM_BEGIN, PLATFORM_
 from crosscohort.sources.opening import (
     BrokenFile,
     blocks,
-    blocks_until,
     decode,
     incomplete,
+    last_table,
     opened,
     page_error,
     start_of,
@@ -41,7 +40,7 @@ def check_any(path: Path) -> None:
 def check_matrix(path: Path) -> None:
     with opened(path) as stream:
         read_header(stream)
-        for _ in chain(blocks_until(MATRIX_END, stream), blocks(stream)):
+        for _ in last_table(MATRIX_END, stream):
             pass
 
 

@@ -2,7 +2,9 @@
 
 import io
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import polars as pl
@@ -11,24 +13,33 @@ from crosscohort.sources.geo_header import Header
 from crosscohort.sources.geo_samples import described
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.numbers import Layout, read_numbers
-from crosscohort.sources.opening import blocks, decode, incomplete, opened
+from crosscohort.sources.opening import decode, incomplete, last_table, opened
 from crosscohort.sources.soft import entities
+
+_BEGIN, _END = b"!dataset_table_begin", b"!dataset_table_end"
 
 
 def read_dataset(path: Path) -> Measured:
     """Its subsets become the samples' attributes, and its IDENTIFIER column its annotation."""
+    genes: list[bytes] = []
+
+    def noting_genes(table: Iterator[bytes]) -> Iterator[bytes]:
+        for block in table:
+            genes.extend(line.split(b"\t", 2)[1] for line in io.BytesIO(block) if b"\t" in line)
+            yield block
+
     with opened(path) as stream:
-        found = list(entities(stream))
+        head = takewhile(lambda line: not line.startswith(_BEGIN), stream)
+        found = list(entities(io.BufferedReader(io.BytesIO(b"".join(head)))))
         fields: dict[str, list[str]] = defaultdict(list)
         for entity in found:
             fields |= entity.fields if entity.kind == "DATASET" else {}
-        table = io.BytesIO(found[-1].table)
-        header = table.readline().rstrip(b"\n")
-        names = decode(header).rstrip("\r").split("\t")
+        names = decode(stream.readline()).rstrip("\r\n").split("\t")
         wanted = [index for index, name in enumerate(names) if name.startswith("GSM")]
         if not wanted:
             raise incomplete("it has no table of values")
-        probes, values = read_numbers(blocks(table), Layout(names, wanted, has_short_rows=True))
+        layout = Layout(names, wanted, has_short_rows=True)
+        probes, values = read_numbers(noting_genes(last_table(_END, stream)), layout)
     samples = [names[index] for index in wanted]
     # As in: Value for GSM1: its title; src: its source
     texts = [
@@ -45,9 +56,9 @@ def read_dataset(path: Path) -> Measured:
     shared = {"organism_ch1": "sample_organism", "type": "sample_type", "platform_id": "platform"}
     shared |= {"channel_count": "channel_count", "data_processing": "value_type"}
     rows |= {key: [[value] * len(samples) for value in fields[own]] for key, own in shared.items()}
-    table.seek(len(header) + 1)
-    genes = [line.split(b"\t", 2)[1].decode(errors="replace") for line in table if b"\t" in line]
-    symbols = pl.Series("symbols", genes).str.split("///")
+    symbols = pl.Series(
+        "symbols", [gene.decode(errors="replace") for gene in genes], pl.String
+    ).str.split("///")
     annotation = pl.DataFrame([probes, symbols]).with_columns(ids=pl.lit([], pl.List(pl.String)))
     return replace(
         described(Header(fields, rows)), probes=probes, values=values, annotation=annotation

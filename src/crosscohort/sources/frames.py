@@ -3,13 +3,13 @@
 import warnings
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from crosscohort.errors import InputError, concerning
 from crosscohort.sources.limits import check_cells
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.samples import Column, Samples
+from crosscohort.stats.arrays import transposed
 
 _PANDAS_INDEX = "__index_level_0__"
 
@@ -49,8 +49,8 @@ def read_h5ad(path: Path) -> Measured:
         for name, cells in data.obs.items()
     }
     return Measured(
-        pl.Series("probe", list(map(str, data.var_names.to_list()))),
-        np.array(dense.T, np.float64, order="C"),
+        pl.Series("probe", data.var_names.to_list(), pl.String, strict=False),
+        transposed(dense),
         Samples(list(map(str, data.obs_names)), attributes),
         id_header=str(data.var_names.name or ""),
     )

@@ -97,6 +97,13 @@ def blocks_until(marker: bytes, stream: BinaryIO) -> Iterator[bytes]:
     raise incomplete(f"it has no {marker.decode()} line")
 
 
+def last_table(marker: bytes, stream: BinaryIO) -> Iterator[bytes]:
+    """As `blocks_until`, then read on to the very end, where gzip keeps its checksum."""
+    yield from blocks_until(marker, stream)
+    for _ in blocks(stream):
+        pass
+
+
 def table_until(marker: bytes, stream: BinaryIO) -> bytes:
     """A table that more records follow. The stream is left after its end marker."""
     parts: list[bytes] = []

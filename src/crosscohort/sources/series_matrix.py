@@ -11,7 +11,7 @@ from crosscohort.sources.geo_header import MATRIX_END, cells, read_header
 from crosscohort.sources.geo_samples import described
 from crosscohort.sources.measured import Measured
 from crosscohort.sources.numbers import Layout, read_numbers
-from crosscohort.sources.opening import blocks, blocks_until, decode, incomplete, opened
+from crosscohort.sources.opening import decode, incomplete, last_table, opened
 from crosscohort.sources.samples import Samples
 
 
@@ -45,7 +45,5 @@ def _read_part(path: Path) -> Measured:
                 "Use the file as GEO serves it, and leave samples out with `exclude`."
             )
         layout = Layout(names, range(1, len(names)))
-        probes, values = read_numbers(blocks_until(MATRIX_END, stream), layout)
-        for _ in blocks(stream):
-            pass  # gzip's checksum is at the very end
+        probes, values = read_numbers(last_table(MATRIX_END, stream), layout)
     return replace(measured, probes=probes, values=values, samples=samples.take(names[1:]))

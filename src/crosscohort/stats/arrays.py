@@ -27,26 +27,40 @@ def gaps_as(stand_in: float, values: Floats) -> Floats:
     return filled
 
 
-def _counts_and_sums(values: Floats) -> tuple[Any, Floats]:
+def _counts_and_means(values: Floats) -> tuple[Integers, Floats, Integers]:
+    """Of each row; and the places of the gaps, counted along the rows."""
     sums = np.einsum("ij->i", values, dtype=np.float64)
-    if not np.isnan(sums).any():
-        return np.float64(values.shape[1]), sums
-    filled, gaps = values.astype(np.float64, order="C"), np.flatnonzero(np.isnan(values))
-    filled.ravel()[gaps] = 0
-    lost = np.bincount(gaps // values.shape[1], minlength=len(values))
-    return values.shape[1] - lost, np.einsum("ij->i", filled)
+    count, gaps = np.full(len(values), values.shape[1]), np.empty(0, np.int64)
+    if np.isnan(sums).any():
+        filled = values.astype(np.float64, order="C")
+        gaps = np.flatnonzero(np.isnan(filled))
+        filled.ravel()[gaps] = 0
+        count -= np.bincount(gaps // values.shape[1], minlength=len(values))
+        sums = np.einsum("ij->i", filled)
+    return count, ratio(sums, count), gaps
+
+
+def row_deviations(values: Floats) -> tuple[Integers, Floats, Floats]:
+    """Each row's count and mean, and the values less that mean, with zero for a gap."""
+    count, mean, gaps = _counts_and_means(values)
+    deviations = np.subtract(values, mean[:, None], order="C")
+    deviations.ravel()[gaps] = 0
+    return count, mean, deviations
+
+
+def centred_rows(values: Floats, kind: type = np.float64) -> Floats:
+    """Each value less its row's mean, with zero for a gap."""
+    centred: Floats = np.empty(values.shape, kind)
+    for rows in in_slices(len(values), values.shape[1], 100_000):
+        centred[rows] = row_deviations(values[rows])[2]
+    return centred
 
 
 def row_moments(values: Floats) -> Floats:
     """Each row's count, mean and sum of squared deviations."""
     moments = np.empty((3, len(values)))
     for rows in in_slices(len(values), values.shape[1], 100_000):
-        count, total = _counts_and_sums(values[rows])
-        mean = ratio(total, count)
-        deviations = values[rows] - mean[:, None]
-        if np.ndim(count):
-            np.copyto(deviations, 0, where=np.isnan(deviations))
-        moments[0, rows], moments[1, rows] = count, mean
+        moments[0, rows], moments[1, rows], deviations = row_deviations(values[rows])
         moments[2, rows] = np.vecdot(deviations, deviations)
     return moments
 
@@ -54,8 +68,7 @@ def row_moments(values: Floats) -> Floats:
 def row_means(values: Floats) -> Floats:
     means = np.empty(len(values))
     for rows in in_slices(len(values), values.shape[1], 100_000):
-        count, total = _counts_and_sums(values[rows])
-        means[rows] = ratio(total, count)
+        means[rows] = _counts_and_means(values[rows])[1]
     return means
 
 
@@ -106,7 +119,7 @@ def row_ranks(values: Floats) -> Floats:
         lengths = np.diff(first, append=tied.size)
         places[tied] = np.repeat(places[tied[first]] + (lengths - 1) / 2, lengths)
         ranks[rows].ravel()[order] = places
-        np.copyto(ranks[rows], np.nan, where=gaps)
+        ranks[rows][gaps] = np.nan
     return ranks
 
 
@@ -120,6 +133,14 @@ def in_slices(count: int, cells_each: int, cells: int = 250_000, least: int = 16
     """Cut genes into runs whose working arrays stay in the processor's cache."""
     step = max(least, cells // max(cells_each, 1))
     return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def transposed(values: Floats) -> Floats:
+    """A copy. In one go, NumPy would fetch each row from memory once for each column."""
+    turned = np.empty(values.shape[::-1])
+    for start in range(0, len(values), 512):
+        turned[:, start : start + 512] = values[start : start + 512].T
+    return turned
 
 
 def spaced_rows(values: Floats, most: int) -> Floats:

@@ -65,7 +65,7 @@ def fit(values: Floats, terms: Terms, weights: Floats | None = None) -> Fit:
 
 def observed(values: Floats) -> tuple[Floats, Floats]:
     """The values with zeros for gaps, and ones where seen: a single row if nothing is missing."""
-    if not np.isnan(values.sum()):
+    if not np.isnan(np.einsum("ij->", values)):
         return values, np.ones((1, values.shape[1]))
     return zero_filled(values), (~np.isnan(values)).astype(np.float64)
 
@@ -98,19 +98,13 @@ def _fit_some(
 ) -> Floats:
     # With an intercept, moving a gene near to zero changes nothing, and spares the sums' digits.
     level = zero_filled(np.fmax(values[:, 0], values[:, -1]))
-    y = values - (level * (terms.blocks is not None))[:, None]
-    seen, xy = np.ones((1, y.shape[1])), y @ columns
-    if has_gaps := np.isnan(xy).any():
-        gaps = np.isnan(y)
-        np.copyto(y, 0, where=gaps)
-        seen = (~gaps).astype(np.float64)
+    y, seen = observed(values - (level * (terms.blocks is not None))[:, None])
     weight, weighted = (seen, y) if weights is None else (seen * weights, y * weights)
-    xy = weighted @ columns if has_gaps or weights is not None else xy
     sizes, sums = weight @ members, cross_products(weight, columns, members)
     divisors, totals = np.where(sizes > 0, sizes, 1), weighted @ members
     xx = cross_products(weight, columns, columns)
     xx -= (sums / divisors[:, None]) @ sums.transpose(0, 2, 1)
-    xy -= np.einsum("gpb,gb->gp", sums, totals / divisors)
+    xy = weighted @ columns - np.einsum("gpb,gb->gp", sums, totals / divisors)
     yy = np.vecdot(weighted, y)
     pivots, explained = eliminate(xx, xy, columns)
 

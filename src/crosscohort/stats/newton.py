@@ -30,8 +30,7 @@ def maximise(derivatives: Derivatives, start: Floats, free: int) -> tuple[Floats
         score, information = derivatives(coefficients[going], going)
         scores[going], informations[going] = score, information
         step = np.einsum("gij,gj->gi", inverse(information[:, :free, :free]), score[:, :free])
-        length = np.abs(step).max(axis=1, initial=0)
-        coefficients[going, :free] += step / np.maximum(length / _LONGEST_STEP, 1)[:, None]
+        coefficients[going, :free] += _shortened(step)
         # A nuisance term may drift off for ever, as for a category without events, at no gain.
         gain = np.einsum("gi,gi->g", step, score[:, :free])
         going = going[(gain > 1e-13) | (np.abs(step[:, start.shape[1] - 1 :]) > 1e-7).any(axis=1)]
@@ -41,7 +40,13 @@ def maximise(derivatives: Derivatives, start: Floats, free: int) -> tuple[Floats
     return coefficients, scores, inverse(informations)
 
 
-def score_test(derivatives: Derivatives, start: Floats) -> Floats:
-    """Rao's z for the last coefficient being zero."""
-    _, score, covariance = maximise(derivatives, start, start.shape[1] - 1)
-    return np.asarray(score[:, -1] * np.sqrt(np.maximum(covariance[:, -1, -1], 0)))
+def score_test(derivatives: Derivatives, start: Floats) -> tuple[Floats, Floats]:
+    """Rao's z for the last coefficient being zero, and where the first step of a full fit lands."""
+    null, score, covariance = maximise(derivatives, start, start.shape[1] - 1)
+    z = score[:, -1] * np.sqrt(np.maximum(covariance[:, -1, -1], 0))
+    return z, null + _shortened(covariance[:, :, -1] * score[:, -1:])
+
+
+def _shortened(step: Floats) -> Floats:
+    length = np.abs(step).max(axis=1, initial=0, keepdims=True)
+    return np.asarray(step / np.maximum(length / _LONGEST_STEP, 1))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crosscohort.stats.arrays import Floats, row_means
+from crosscohort.stats.arrays import Floats, centred_rows
 
 
 @dataclass(frozen=True)
@@ -15,8 +15,7 @@ class Components:
 
 def first_two(values: Floats) -> Components:
     """The first two components of genes by samples. A missing value counts as its gene's mean."""
-    centred = values - row_means(values)[:, None]
-    centred[np.isnan(centred)] = 0
+    centred = centred_rows(values)
     total = float(np.einsum("ij,ij->", centred, centred))
     if centred.shape[1] <= 500 or len(centred) < 3 or total == 0:
         squares, vectors = np.linalg.eigh(centred.T @ centred)
@@ -25,7 +24,7 @@ def first_two(values: Floats) -> Components:
         # The full decomposition is cubic in samples; the import is too dear for small studies.
         from scipy.sparse.linalg import svds
 
-        _, sizes, rows = svds(centred, k=2, random_state=0)
+        _, sizes, rows = svds(centred, k=2, tol=1e-4, random_state=0)
         sizes, vectors = sizes[::-1], rows[::-1].T
     # The sign of a component is arbitrary; fix it, so that reruns draw the same picture.
     signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), [0, 1]])

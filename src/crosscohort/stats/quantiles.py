@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crosscohort.stats.arrays import Flags, Floats, in_slices, row_ranks
+from crosscohort.stats.arrays import Flags, Floats, in_slices, row_ranks, transposed
 
 
 def by_samples(values: Floats) -> Iterator[tuple[slice, Floats]]:
     """A few samples at a time: their columns, and a copy with a row for each."""
     for columns in in_slices(values.shape[1], len(values), 500_000, least=8):
-        yield columns, values[:, columns].T.copy()
+        yield columns, transposed(values[:, columns])
 
 
 def sorted_samples(values: Floats) -> Iterator[Floats]:

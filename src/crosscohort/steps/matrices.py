@@ -11,7 +11,7 @@ import polars as pl
 
 from crosscohort.files import replacing
 from crosscohort.progress import progress
-from crosscohort.stats.arrays import Flags, Floats, Integers, in_slices
+from crosscohort.stats.arrays import Flags, Floats, Integers, in_slices, transposed
 from crosscohort.steps.tables import as_text, printed, tsv_file
 from crosscohort.study import Study
 
@@ -52,7 +52,7 @@ def write_h5ad(
             matrix.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
             for run in in_slices(samples.height, genes.height, _CELLS_AT_ONCE):
                 more = [] if imputed is None else [imputed.values[:, run].T]
-                matrix[run] = np.hstack([study.values[rows, run].T, *more])
+                matrix[run] = np.hstack([transposed(study.values[rows, run]), *more])
 
 
 def _frame(table: pl.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,13 @@ from crosscohort.steps.tasks import Task
 
 
 @dataclass(frozen=True)
+class HashInputsTask(Task):
+    step = "hash_inputs"
+    computes = False
+    config: Config
+
+
+@dataclass(frozen=True)
 class LockTask(Task):
     step = "lock"
     computes = False

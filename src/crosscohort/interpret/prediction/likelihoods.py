@@ -22,11 +22,11 @@ class Logistic:
         return type(self)(self.case[keep], self.weights[keep])
 
     def value(self, predictors: Floats) -> Floats:
-        return self.with_residuals(predictors)[0]
+        return np.asarray(-self.weights @ np.log(1 + self._odds_against(predictors)))
 
     def with_residuals(self, predictors: Floats) -> tuple[Floats, Floats]:
         """The value, and its gradient."""
-        odds = np.exp(-(predictors * self._signs).clip(-700, 700))
+        odds = self._odds_against(predictors)
         total = 1 + odds
         return -self.weights @ np.log(total), odds / total * (self._signs * self.weights[:, None])
 
@@ -35,6 +35,9 @@ class Logistic:
         p = special.expit(predictor)
         root = x * np.sqrt(self.weights * p * (1 - p))[:, None]
         return np.asarray(root.T @ root)
+
+    def _odds_against(self, predictors: Floats) -> Floats:
+        return np.asarray(np.exp(-(predictors * self._signs).clip(-700, 700)))
 
     @cached_property
     def _signs(self) -> Floats:
@@ -77,14 +80,14 @@ class Cox:
 
     def information(self, x: Floats, predictor: Floats) -> Floats:
         """Of the coefficients of x."""
-        _, hazards, totals = self._evaluate(predictor[:, None])
-        root = x * np.sqrt(self._expected(hazards, totals))
-        means = self._at_risk(x * hazards) / totals
-        return np.asarray(root.T @ root - means.T @ means)
+        return self.derivatives(x, predictor)[1]
 
     def derivatives(self, x: Floats, predictor: Floats) -> tuple[Floats, Floats]:
         """The score and the information."""
-        return self.with_residuals(predictor[:, None])[1][:, 0] @ x, self.information(x, predictor)
+        _, hazards, totals = self._evaluate(predictor[:, None])
+        expected = self._expected(hazards, totals)
+        root, means = x * np.sqrt(expected), self._at_risk(x * hazards) / totals
+        return (self.event - expected[:, 0]) @ x, root.T @ root - means.T @ means
 
     def _evaluate(self, predictors: Floats) -> tuple[Floats, Floats, Floats]:
         logs = (predictors - predictors.mean(axis=0)).clip(
