@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from crosscohort.analysis import analyse
 from crosscohort.de.limma import moderated
 from crosscohort.de.table import differential
 from crosscohort.design import Design
 from crosscohort.errors import InputError
 from crosscohort.method import Choice
-from tests.helpers import make_study, matrix, reference
+from tests.helpers import make_study, matrix, null_studies, reference
 
 SAMPLES = reference("in/samples").filter(study=4)
 PLAIN = Design(SAMPLES["case"].to_numpy() == 1)
@@ -100,3 +101,10 @@ def test_swapping_groups_flips_signs_and_order_and_unit_change_nothing(seed, nam
 def test_a_design_that_cannot_be_tested_is_refused(design, message):
     with pytest.raises(InputError, match=f"^mine: .*{message}"):
         differential(make_study("mine", matrix("in/study4"), design), Choice("limma"))
+
+
+def test_an_infinite_value_given_in_python_is_refused():
+    study = null_studies(np.random.default_rng(0))[0]
+    study.values[3, 2] = -np.inf
+    with pytest.raises(InputError, match=f"{study.name}: some of its values are infinite"):
+        analyse([study])

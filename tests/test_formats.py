@@ -104,6 +104,22 @@ def workbook(name, *sheets):
     return name
 
 
+@pytest.mark.parametrize("name", ["v.tsv", "v.parquet", "v.h5ad"])
+def test_the_log_of_zero_is_a_missing_value_in_every_format(name):
+    def tested(gap):
+        frame = pd.DataFrame(VALUES, GENES, NAMES, copy=True).rename_axis("gene")
+        frame.iloc[3, 1] = gap
+        frame.to_csv("v.tsv", sep="\t")
+        pl.read_csv("v.tsv", separator="\t").write_parquet("v.parquet")
+        anndata.settings.allow_write_nullable_strings = True
+        anndata.AnnData(frame.T).write_h5ad("v.h5ad")
+        Path("samples.txt").write_text(sheet())
+        labels = {"column": "group", "case": "case", "control": "control"}
+        return prepared(labels | {"expression": name, "samples": "samples.txt"})[2]
+
+    assert_frame_equal(tested(-np.inf), tested(np.nan))
+
+
 def test_typed_tables_give_the_result_of_text():
     rows = [["gene", *NAMES], *([gene, *each] for gene, each in zip(GENES, VALUES, strict=True))]
     frame = pd.DataFrame(VALUES, GENES, NAMES)

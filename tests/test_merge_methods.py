@@ -87,6 +87,18 @@ def test_dwd_equals_conor_up_to_a_constant_a_gene():
     assert_allclose(shifts.mean(axis=1), 0, atol=1e-10)
 
 
+def test_dwd_of_many_batches_equals_joining_them_two_at_a_time():
+    rng = np.random.default_rng(0)
+    codes = np.repeat([0, 1, 2, 3], [14, 11, 9, 6])
+    values = rng.normal(size=(200, 40)) + rng.normal(size=(200, 4))[:, codes]
+    stepwise = values.copy()
+    for newcomer in (1, 2, 3):
+        used = codes <= newcomer
+        two = Batches(1 * (codes[used] == newcomer), list("ab"))
+        stepwise[:, used] = adjusted("dwd", stepwise[:, used], two)
+    assert_allclose(adjusted("dwd", values, Batches(codes, list("abcd"))), stepwise, atol=1e-6)
+
+
 def test_dwd_on_some_of_many_samples_shifts_them_as_on_all(monkeypatch):
     rng = np.random.default_rng(0)
     batches = Batches(np.repeat([0, 1, 2], [500, 400, 100]), list("abc"))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from crosscohort.config.model import default_combinations, default_test
@@ -59,6 +60,8 @@ def analyse(
     ]
     for study in studies:
         with concerning(study.name):
+            if np.isinf(study.values).any():
+                raise InputError("some of its values are infinite. Give NaN for a missing value.")
             for method in methods:
                 METHODS.check(method, outcome, study.design.features)
 

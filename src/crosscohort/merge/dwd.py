@@ -20,21 +20,16 @@ def dwd(values: Floats, batches: Batches) -> Adjusted:
     batches.require(2)
     means, sizes = batches.filled_means(values), np.bincount(batches.codes)
     shifts, (first, *others) = np.zeros(means.shape), np.argsort(-sizes, kind="stable")
-    # Steps of the golden ratio thin any run of samples evenly, whatever pattern their order has.
-    keys = np.arange(batches.codes.size) * (np.sqrt(5) - 1) / 2 % 1
-
-    def lowest(samples: Integers) -> Integers:
-        return np.sort(np.argsort(keys[samples])[:MOST_SAMPLES])
+    centre, size, drift = means[:, first].copy(), sizes[first], np.zeros(len(values))
 
     def points_of(batch: int) -> tuple[Integers, Floats]:
-        """Samples by genes, from the first batch's mean; a gap takes its own batch's mean."""
-        chosen = batches.members[batch][lowest(batches.members[batch])]
+        """Samples by genes. The origin drifts with the joined batches, so theirs stay valid."""
+        chosen = batches.members[batch][_thinned(batches.members[batch])]
         own = transposed(values.take(chosen, axis=1))
         np.copyto(own, means[:, batch], where=np.isnan(own))
-        return chosen, np.subtract(own, means[:, first].copy(), out=own)
+        return chosen, np.subtract(own, means[:, first] + drift, out=own)
 
-    # Only the newcomer is moved at first, so the products among the others need no renewal.
-    (old, pool), centre, size = points_of(first), means[:, first].copy(), sizes[first]
+    old, pool = points_of(first)
     products = pool @ pool.T
     for batch in progress(others, "DWD"):
         new, points = points_of(batch)
@@ -42,16 +37,22 @@ def dwd(values: Floats, batches: Batches) -> Adjusted:
         products = np.block([[products, across], [across.T, points @ points.T]])
         weights = separating_weights(products, is_new)
         direction = weights[~is_new] @ pool + weights[is_new] @ points
-        gap = direction @ (means[:, batch] - centre)
-        shifts[:, batch], size = -gap * direction, size + sizes[batch]
-        centre += (means[:, batch] + shifts[:, batch] - centre) * sizes[batch] / size
+        gap, size = direction @ (means[:, batch] - centre), size + sizes[batch]
+        shifts[:, batch] = -gap * direction - drift
+        drift += gap * direction * sizes[batch] / size
+        centre += (means[:, batch] - centre) * sizes[batch] / size
 
+        # The newcomer moves by a sum of the points, so the new products follow from the old.
         points -= gap * direction
-        kept = lowest(old := np.append(old, new))
+        kept, rows = _thinned(old := np.append(old, new)), [*pool, *points]
         move = (np.eye(old.size) - gap * np.outer(is_new, weights))[kept]
-        rows = [*pool, *points]
         old, pool, products = old[kept], np.array([rows[k] for k in kept]), move @ products @ move.T
-    return Adjusted(batches.moved(values, None, shifts - (shifts @ sizes / size)[:, None]))
+    return Adjusted(batches.moved(values, None, shifts + drift[:, None]))
+
+
+def _thinned(samples: Integers) -> Integers:
+    """Which to keep. Steps of the golden ratio spread them evenly over any design."""
+    return np.sort(np.argsort(samples * (np.sqrt(5) - 1) / 2 % 1)[:MOST_SAMPLES])
 
 
 def separating_weights(products: Floats, side: Flags) -> Floats:

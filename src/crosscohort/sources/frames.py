@@ -8,6 +8,7 @@ import polars as pl
 from crosscohort.errors import InputError, concerning
 from crosscohort.sources.limits import check_cells
 from crosscohort.sources.measured import Measured
+from crosscohort.sources.numbers import blank_infinities
 from crosscohort.sources.samples import Column, Samples
 from crosscohort.stats.arrays import transposed
 
@@ -41,7 +42,8 @@ def read_h5ad(path: Path) -> Measured:
             raise InputError("it is not a whole AnnData file with an X. Write it again.") from None
         if not data.obs_names.is_unique:
             raise InputError("its samples' names are not unique. Name each once.")
-    dense = matrix.toarray() if hasattr(matrix, "toarray") else matrix
+    values = transposed(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+    blank_infinities(values)
     attributes: dict[str, Column] = {
         str(name): [
             () if gap else (str(cell),) for cell, gap in zip(cells, cells.isna(), strict=True)
@@ -50,7 +52,7 @@ def read_h5ad(path: Path) -> Measured:
     }
     return Measured(
         pl.Series("probe", data.var_names.to_list(), pl.String, strict=False),
-        transposed(dense),
+        values,
         Samples(list(map(str, data.obs_names)), attributes),
         id_header=str(data.var_names.name or ""),
     )

@@ -12,7 +12,7 @@ import polars as pl
 from crosscohort.errors import InputError
 from crosscohort.sources.opening import decode
 from crosscohort.sources.samples import MISSING
-from crosscohort.stats.arrays import Floats
+from crosscohort.stats.arrays import Floats, in_slices
 
 _BYTES_A_COLUMN = 20_000
 _USUAL_CELLS = 1 << 24
@@ -44,9 +44,15 @@ def read_numbers(blocks: Iterable[bytes], layout: Layout) -> tuple[pl.Series, Fl
         if end > len(values):  # it grows in place, so the matrix is never held twice
             values.resize((end, width), refcheck=False)
         values[start:end] = frame[:, 1:].to_numpy(order="c")
-        np.copyto(values[start:end], np.nan, where=np.isinf(values[start:end]))
+        blank_infinities(values[start:end])
     values.resize((end, width), refcheck=False)
     return pl.concat(names).str.strip_chars().fill_null("").alias("probe"), values
+
+
+def blank_infinities(values: Floats) -> None:
+    """The log of zero is a missing value."""
+    for rows in in_slices(len(values), values.shape[1]):
+        values[rows][np.isinf(values[rows])] = np.nan
 
 
 def _gathered(blocks: Iterable[bytes], least: int) -> Iterator[bytes]:
@@ -69,7 +75,7 @@ def frame_numbers(frame: pl.DataFrame, layout: Layout) -> tuple[pl.Series, Float
             [frame.write_csv(include_header=False, separator="\t").encode()], layout
         )
     values = frame[:, list(layout.wanted)].cast(pl.Float64).to_numpy(order="c", writable=True)
-    np.copyto(values, np.nan, where=np.isinf(values))
+    blank_infinities(values)
     return frame.to_series(layout.id_column).cast(pl.String).fill_null("").alias("probe"), values
 
 

@@ -149,7 +149,8 @@ class _Path:
     """Minimises -log-likelihood / n + penalty. Each fit starts from the last."""
 
     def __init__(self, x: Floats, model: Logistic | Cox, free: int, l1_ratio: float):
-        self.x, self.model, self.free, self.l1_ratio = x, model, free, l1_ratio
+        self.x = x = np.asfortranarray(x)  # products with a vector are then quicker
+        self.model, self.free, self.l1_ratio = model, free, l1_ratio
         self.coefficients, self._curved_at = np.zeros(x.shape[1]), np.full(len(x), np.inf)
         if 0 < free < x.shape[1]:
             self.coefficients[:free] = _Path(x[:, :free], model, free, l1_ratio).fit(0, _EXACT)

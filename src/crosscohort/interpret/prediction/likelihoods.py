@@ -28,7 +28,7 @@ class Logistic:
         """The value, and its gradient."""
         odds = self._odds_against(predictors)
         total = 1 + odds
-        return -self.weights @ np.log(total), odds / total * (self._signs * self.weights[:, None])
+        return -self.weights @ np.log(total), odds / total * self._pulls
 
     def information(self, x: Floats, predictor: Floats) -> Floats:
         """Of the coefficients of x."""
@@ -37,11 +37,15 @@ class Logistic:
         return np.asarray(root.T @ root)
 
     def _odds_against(self, predictors: Floats) -> Floats:
-        return np.asarray(np.exp(-(predictors * self._signs).clip(-700, 700)))
+        return np.asarray(np.exp(np.minimum(predictors * self._signs, 700)))
 
     @cached_property
     def _signs(self) -> Floats:
-        return 2.0 * self.case[:, None] - 1
+        return 1 - 2.0 * self.case[:, None]
+
+    @cached_property
+    def _pulls(self) -> Floats:
+        return -self._signs * self.weights[:, None]
 
 
 class Cox:
@@ -51,19 +55,25 @@ class Cox:
         self.time, self.event = time, event
         self.strata = np.zeros(time.size, np.int64) if strata is None else codes(strata)
         # In this order a risk set is a run of samples, which ends with its tied events.
-        self._order = np.lexsort((event, -time, self.strata))
-        self._back = np.argsort(self._order)
-        keys = np.column_stack([self.strata, time, event])[self._order]
+        order = np.lexsort((event, -time, self.strata))
+        keys = np.column_stack([self.strata, time, event])[order]
         ties = np.append(0, np.diff(keys, axis=0).any(axis=1).cumsum())
         events = np.flatnonzero(keys[:, 2])
         start, end = ties.searchsorted(ties[events]), ties.searchsorted(ties[events], "right")
         gone = (events - start) / (end - start)
         places = np.column_stack([keys[:, 0].searchsorted(keys[events, 0]), start, end])
         shares = np.column_stack([-np.ones(gone.size), gone, 1 - gone])
-        # From running sums over the samples to each event's sum over its risk set.
+        # Samples between two such places are in the same risk sets, so they are summed first.
+        bounds, places = np.unique(places.ravel(), return_inverse=True)
+        self._run_of = np.empty(time.size, np.int64)
+        self._run_of[order] = bounds.searchsorted(np.arange(time.size), "right")
+        self._runs = sparse.csc_array(
+            (np.ones(time.size), self._run_of, np.arange(time.size + 1)),
+            (bounds.size + 1, time.size),
+        )
+        # From running sums over the runs to each event's sum over its risk set.
         self._sets = sparse.csr_array(
-            (shares.ravel(), places.ravel(), 3 * np.arange(gone.size + 1)),
-            (gone.size, time.size + 1),
+            (shares.ravel(), places, 3 * np.arange(gone.size + 1)), (gone.size, bounds.size + 1)
         )
         self._sets_of = self._sets.T
 
@@ -98,10 +108,8 @@ class Cox:
         return self.event @ logs - np.log(totals).sum(axis=0), hazards, totals
 
     def _at_risk(self, columns: Floats) -> Any:
-        sums = np.zeros((len(columns) + 1, columns.shape[1]))
-        np.cumsum(columns.take(self._order, axis=0), axis=0, out=sums[1:])
-        return self._sets @ sums
+        return self._sets @ (self._runs @ columns).cumsum(axis=0)
 
     def _expected(self, hazards: Floats, totals: Floats) -> Floats:
-        baseline = (self._sets_of @ (1 / totals))[:0:-1].cumsum(axis=0)[::-1]
-        return np.asarray(hazards * np.maximum(baseline[self._back], 0))
+        baseline = (self._sets_of @ (1 / totals))[::-1].cumsum(axis=0)[::-1]
+        return np.asarray(hazards * np.maximum(baseline[self._run_of], 0))
