@@ -34,7 +34,7 @@ def read_dataset(path: Path) -> Measured:
         fields: dict[str, list[str]] = defaultdict(list)
         for entity in found:
             fields |= entity.fields if entity.kind == "DATASET" else {}
-        names = decode(stream.readline()).rstrip("\r\n").split("\t")
+        names = decode(stream.readline()).rstrip().split("\t")
         wanted = [index for index, name in enumerate(names) if name.startswith("GSM")]
         if not wanted:
             raise incomplete("it has no table of values")
