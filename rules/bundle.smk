@@ -5,6 +5,7 @@ rule hash_inputs:
     """Do the slowest part of the lock early. It decides no result, so it needs no key."""
     input:
         tests=PLAN.files("once", PUBLISHED["tests"]),
+        fetched=MATCHED_FETCHED,
     output:
         done=f"{TOP}/work/inputs.hashed",
     log:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from crosscohort.planning.fingerprint import summary
+from crosscohort.reproduce import content
 from tests.helpers import EXAMPLE, ROOT, example_config, read_tsv, row, snakemake
 from tests.simulate import matrix_path, platform_paths
 
@@ -70,6 +71,14 @@ def test_removing_a_study_removes_its_tables_and_adding_it_runs_no_other(config)
     assert Path("out/studies/GSE900001/mine.txt").exists()
     config["studies"]["GSE900002"] = study
     assert planned(config) == COMBINING | {"study/GSE900002"}
+
+
+def test_the_lock_finds_the_studies_files_hashed(config, monkeypatch):
+    shutil.rmtree("resources/digests")
+    Path("out/work/inputs.hashed").unlink()
+    assert rerun(config, "hash_inputs") == {"hash_inputs"}
+    monkeypatch.delattr(content, "_hashes")
+    assert set(content.content(matrix_path(Path("mirror"), "GSE900001"))) == {"values", "samples"}
 
 
 def test_changing_a_meta_analysis_method_retests_no_study(config):

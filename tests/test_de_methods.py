@@ -168,6 +168,15 @@ def test_cox_and_log_rank_equal_the_survival_package():
     assert_allclose(split**2, theirs["median_chisq"], rtol=1e-7)
 
 
+def test_log_rank_gives_the_effects_of_cox_and_no_test_of_a_constant_gene():
+    values = np.vstack([matrix("in/survival_expr"), np.ones(60)])
+    values[::3, ::11] = np.nan
+    design = replace(SURVIVAL, covariates=PATIENTS.select("age").to_numpy() * 1.0)
+    ours, cox = run("log-rank", values, design), run("cox", values, design)
+    assert_allclose([ours["effect"], ours["se"]], [cox["effect"], cox["se"]], rtol=1e-6)
+    assert np.flatnonzero(np.isnan(np.asarray(ours["p"]))).tolist() == [len(values) - 1]
+
+
 def test_a_subjects_samples_share_one_survival_time():
     values, twice = matrix("in/survival_expr"), np.repeat(np.arange(60), 2)
     repeated = run("cox", values[:, twice], replace(SURVIVAL.take(twice), subject=twice))

@@ -152,6 +152,10 @@ def test_the_workflow_fetches_once_for_all_analyses(server, tmp_path):
     assert len(times(server, "GSE900002_series_matrix.txt.gz")) == 1
     assert "Nothing to be done" in snakemake(tmp_path, config, "meta")
 
+    merge = {"methods": ["matchmixer"], "matched": {"GSE900001": {}, "GSE900004": {}}}
+    plan = snakemake(tmp_path, config | {"merge": merge}, "hash_inputs", "--dry-run")
+    assert "fetch" in plan
+
     before = Path("out/qc/GSE900001.tsv").stat().st_mtime_ns
     config["studies"]["GSE900004"] = added
     snakemake(tmp_path, config, "meta")

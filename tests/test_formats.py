@@ -18,6 +18,7 @@ from crosscohort.errors import InputError
 from crosscohort.loading import load_unlabelled
 from crosscohort.sources import limits
 from crosscohort.sources.archive import matrix_folder
+from crosscohort.sources.dataset import read_dataset
 from crosscohort.sources.local_table import read_expression
 from crosscohort.sources.platform import read_platform
 from crosscohort.sources.sdrf import read_sdrf
@@ -35,6 +36,29 @@ def test_a_family_file_is_joined_by_probe_and_brings_its_platform():
     assert (found[2].height, row(found[2], "GENE7")["log2fc"]) == (60, pytest.approx(2, abs=0.005))
     with pytest.raises(InputError, match="incomplete: it lists GSM90012306"):
         prepared(GROUPS | {"expression": str(CASES / "family_soft/GSE900123_cut_family.soft")})
+
+
+def dataset_text(rows):
+    lines = ["^DATASET = GDS1", "!dataset_platform = GPL1", "#GSM1 = Value for GSM1: a; src: b"]
+    lines += ["!dataset_table_begin", "ID_REF\tIDENTIFIER\tGSM1\tGSM2 "]
+    lines += [f"p{n}\tG{n}///H\t{n}\t{'null' if n % 7 else -n}" for n in range(rows)]
+    return "\n".join([*lines, "!dataset_table_end"])
+
+
+def test_a_dataset_of_several_blocks_keeps_each_row_with_its_genes():
+    Path("a.soft").write_text(dataset_text(200_000))
+    found, rows = read_dataset(Path("a.soft")), np.arange(200_000)
+    assert found.samples.names == ["GSM1", "GSM2"]
+    assert_allclose(found.values, np.column_stack([rows, np.where(rows % 7, np.nan, -rows)]))
+    assert found.annotation["probe", "symbols"].row(-1) == ("p199999", ["G199999", "H"])
+
+
+def test_a_dataset_cut_anywhere_is_refused():
+    whole = dataset_text(5)
+    for size in range(len(whole)):
+        Path("cut.soft").write_text(whole[:size])
+        with pytest.raises(InputError, match="incomplete"):
+            read_dataset(Path("cut.soft"))
 
 
 def test_a_family_file_cut_anywhere_is_never_read_as_whole():

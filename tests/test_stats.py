@@ -126,6 +126,10 @@ def test_ranks_means_and_orders_agree_with_scipy_on_ties_gaps_and_infinities(see
     values[rng.random(shape) < seed % 3 / 5] = np.nan
     means = np.ma.masked_invalid(values).mean(axis=1).filled(np.nan)
     assert_allclose(arrays.row_means(values), means, atol=1e-12)
+    for laid_out in (values, np.asfortranarray(values)):
+        centred = np.nan_to_num(values - means[:, None])
+        assert_allclose(arrays.centred_rows(laid_out), centred, atol=1e-12)
+        assert np.array_equal(arrays.transposed(laid_out), values.T, equal_nan=True)
     assert (arrays.stable_order(values[0]) == np.argsort(values[0], kind="stable")).all()
     values[rng.random(shape) < seed % 2 / 10] = np.inf
     for row, ranks in zip(values, arrays.row_ranks(values), strict=True):

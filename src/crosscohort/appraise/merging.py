@@ -9,13 +9,7 @@ from crosscohort.merge.merged import run
 from crosscohort.merge.transform import aligned, fit_lines
 from crosscohort.method import Choice
 from crosscohort.stats import linear
-from crosscohort.stats.arrays import (
-    Floats,
-    centred_rows,
-    ratio,
-    row_means,
-    row_moments,
-)
+from crosscohort.stats.arrays import Floats, centred_rows, ratio, row_means, row_moments
 from crosscohort.stats.correlation import correlations
 from crosscohort.study import Study
 

@@ -2,12 +2,7 @@
 
 from collections.abc import Collection
 
-from crosscohort.config.interpretation import (
-    HYPOTHESIS_POOLINGS,
-    SET_POOLINGS,
-    SET_TESTS,
-    words,
-)
+from crosscohort.config.interpretation import HYPOTHESIS_POOLINGS, SET_POOLINGS, SET_TESTS, words
 from crosscohort.config.model import Config
 from crosscohort.errors import InputError, concerning, listing, suggestion
 from crosscohort.method import SIGNED

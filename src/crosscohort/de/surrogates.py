@@ -9,12 +9,7 @@ from crosscohort.de.model import terms_of
 from crosscohort.design import Design
 from crosscohort.errors import InputError
 from crosscohort.stats import linear
-from crosscohort.stats.arrays import (
-    Floats,
-    centred_rows,
-    ratio,
-    spaced_rows,
-)
+from crosscohort.stats.arrays import Floats, centred_rows, ratio, spaced_rows
 from crosscohort.stats.linear import Terms
 from crosscohort.stats.tails import log_f_tail
 

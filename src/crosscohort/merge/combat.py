@@ -6,14 +6,7 @@ from crosscohort.errors import InputError, counted
 from crosscohort.merge.batches import Adjusted, Batches
 from crosscohort.progress import progress
 from crosscohort.stats import linear
-from crosscohort.stats.arrays import (
-    Floats,
-    has_spread,
-    in_slices,
-    indicators,
-    ratio,
-    zero_filled,
-)
+from crosscohort.stats.arrays import Floats, has_spread, in_slices, indicators, ratio, zero_filled
 from crosscohort.study import Note
 
 _TOLERANCE = 1e-4  # sva's, so that results match it to rounding

@@ -13,13 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from crosscohort.stats.arrays import (
-    Floats,
-    centred_rows,
-    ratio,
-    spaced_rows,
-    zero_filled,
-)
+from crosscohort.stats.arrays import Floats, centred_rows, ratio, spaced_rows, zero_filled
 from crosscohort.study import Study, rows_of
 
 FEWEST_GENES = 200

@@ -21,11 +21,12 @@ _BEGIN, _END = b"!dataset_table_begin", b"!dataset_table_end"
 
 def read_dataset(path: Path) -> Measured:
     """Its subsets become the samples' attributes, and its IDENTIFIER column its annotation."""
-    genes: list[bytes] = []
+    genes: list[str] = []
 
     def noting_genes(table: Iterator[bytes]) -> Iterator[bytes]:
         for block in table:
-            genes.extend(line.split(b"\t", 2)[1] for line in io.BytesIO(block) if b"\t" in line)
+            cells = (line.split(b"\t", 2)[1] for line in io.BytesIO(block) if b"\t" in line)
+            genes.extend(cell.decode(errors="replace") for cell in cells)
             yield block
 
     with opened(path) as stream:
@@ -56,9 +57,7 @@ def read_dataset(path: Path) -> Measured:
     shared = {"organism_ch1": "sample_organism", "type": "sample_type", "platform_id": "platform"}
     shared |= {"channel_count": "channel_count", "data_processing": "value_type"}
     rows |= {key: [[value] * len(samples) for value in fields[own]] for key, own in shared.items()}
-    symbols = pl.Series(
-        "symbols", [gene.decode(errors="replace") for gene in genes], pl.String
-    ).str.split("///")
+    symbols = pl.Series("symbols", genes, pl.String).str.split("///")
     annotation = pl.DataFrame([probes, symbols]).with_columns(ids=pl.lit([], pl.List(pl.String)))
     return replace(
         described(Header(fields, rows)), probes=probes, values=values, annotation=annotation

@@ -36,11 +36,7 @@ from crosscohort.sources.download import (
     downloading,
 )
 from crosscohort.sources.gene_tables import read_gene_info
-from crosscohort.sources.opening import (
-    BrowserCheck,
-    decode,
-    page_error,
-)
+from crosscohort.sources.opening import BrowserCheck, decode, page_error
 
 Found = TypeVar("Found")
 NCBI_FILES = "https://ftp.ncbi.nlm.nih.gov"

@@ -6,8 +6,6 @@ Columns should be standardised. Samples that share a value of `groups` stay in o
 """
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -34,15 +32,6 @@ _STALE = 0.3  # the root mean square by which the predictors may move
 _RIDGE = 1e-5
 
 
-@contextmanager
-def _unchecked() -> Iterator[None]:
-    with (
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-        config_context(skip_parameter_validation=True),  # it costs more than a step
-    ):
-        yield
-
-
 class _Net:
     """Without an `alpha`, the one of 20 with the best cross-validated likelihood is taken."""
 
@@ -66,7 +55,10 @@ class _Net:
         """The coefficients, and their alpha."""
         whole = _Path(x, model, free, self.l1_ratio)
         alphas = whole.largest_alpha * np.geomspace(1, _SMALLEST_SHARE, _ALPHAS)
-        with _unchecked():
+        with (
+            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+            config_context(skip_parameter_validation=True),  # it costs more than a step
+        ):
             alpha = self.alpha
             if alpha is None:
                 alpha = self._best(whole, alphas, folds) if x.shape[1] > free else 0.0
@@ -133,7 +125,7 @@ class ElasticNetRegressor(_Net, RegressorMixin, BaseEstimator):  # type: ignore[
                 alphas=alphas,
                 cv=PredefinedSplit(folds),
             )
-            with _unchecked():
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 net.fit(rest[:, :-1], rest[:, -1])
             weights, self.alpha_ = net.coef_, net.alpha_
         own = explained @ np.append(-weights, 1)
