@@ -197,3 +197,12 @@ def test_of_very_many_studies_those_that_may_matter_are_left_out_in_turn():
     table = influence(summaries, Choice("fixed-effect"), Significance()).studies
     assert table["findings_without"].count() == 30
     assert table["findings_without"][37] > 0
+
+
+def test_a_selection_that_drops_nothing_shares_columns_that_nobody_can_change():
+    whole = summaries_of(EFFECTS, VARIANCES)
+    studies, genes = (np.ones(size, bool) for size in whole.present.shape)
+    same = whole.having("effect").for_studies(studies).for_genes(genes)
+    assert np.shares_memory(same["effect"], whole["effect"])
+    with pytest.raises(ValueError, match="read-only"):
+        same["effect"][0, 0] = 0

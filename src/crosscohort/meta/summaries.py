@@ -17,7 +17,8 @@ from crosscohort.study import Study, rows_of, values_of
 class Summaries:
     """The studies' tests side by side. `summaries["se"]` is that column, as studies by genes.
 
-    An entry is NaN wherever `present` is false. Columns are lined up only when asked for.
+    An entry is NaN wherever `present` is false. Columns are lined up only when asked for. They
+    are read-only, since a selection that drops nothing shares them.
     """
 
     studies: list[str]
@@ -65,6 +66,7 @@ class Summaries:
     def __getitem__(self, column: str) -> Floats:
         if column not in self._lined_up:
             self._lined_up[column] = np.where(self.present, self.read(column), np.nan)
+            self._lined_up[column].flags.writeable = False
         return self._lined_up[column]
 
     @cached_property
@@ -77,6 +79,8 @@ class Summaries:
         return self.outcome in SIGNED
 
     def only(self, present: Flags) -> Self:
+        if (present >= self.present).all():
+            return self
         return replace(self, present=self.present & present, read=self.__getitem__)
 
     def having(self, *columns: str) -> Self:
@@ -87,6 +91,8 @@ class Summaries:
         return replace(self, read=lambda column: self[sources.get(column, column)])
 
     def for_genes(self, keep: Flags) -> Self:
+        if keep.all():
+            return self
         return replace(
             self,
             genes=self.genes.filter(keep),
@@ -95,6 +101,8 @@ class Summaries:
         )
 
     def for_studies(self, keep: Flags) -> Self:
+        if keep.all():
+            return self
         return replace(
             self,
             studies=[name for name, kept in zip(self.studies, keep, strict=True) if kept],
